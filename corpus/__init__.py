@@ -1,0 +1,1 @@
+"""The document schema, archive and table formats, and the manifest."""

@@ -1,0 +1,1 @@
+"""Language identification and the learned scorers: fit, save, score. No Beam."""

@@ -1,0 +1,1 @@
+"""The command line, recipes, whole graphs and runner set-up."""

@@ -1,0 +1,1 @@
+"""Extraction, measures and MinHash as pure functions. No Beam, no I/O."""
