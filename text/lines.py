@@ -1,0 +1,22 @@
+"""C4's line cleaning, as FineWeb applies it."""
+
+import re
+
+_CITATION = re.compile(r"\[(?:\d*|edit|citation needed)]")
+_LONGEST_WORD = 1000
+
+
+def clean_lines(text: str, min_words: int, boilerplate: tuple[str, ...]) -> str:
+    """Delete citation marks, and drop lines that are short, hold a giant word or hold a boilerplate phrase."""
+    lowered = text.lower()
+    phrases = [phrase for phrase in ("javascript", *boilerplate) if phrase in lowered]
+    kept = "\n".join(line.strip() for line in text.splitlines() if _is_prose(line, min_words, phrases))
+    return _CITATION.sub("", kept).strip()
+
+
+def _is_prose(line: str, min_words: int, phrases: list[str]) -> bool:
+    if len(line.split(maxsplit=min_words)) < min_words:
+        return False
+    if len(line) > _LONGEST_WORD and max(map(len, line.split()), default=0) > _LONGEST_WORD:
+        return False
+    return not (phrases and any(phrase in line.lower() for phrase in phrases))

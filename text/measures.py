@@ -1,0 +1,156 @@
+"""The numbers behind the C4, Gopher and FineWeb rules, from one compiled pass over a text's tokens."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numba import njit
+
+from .characters import ALPHANUMERIC, LETTER, PUNCTUATION, SENTENCE_END, code_points, kind_of
+from .repetition import gram_characters, repeated_spans
+from .rules import MEASURES
+from .tokens import Tokens, tokenize
+
+VERSION = 1
+
+_SHORT_LINE = 30
+_NEWLINE, _DOT, _ELLIPSIS, _HASH, _CURLY = map(ord, "\n.…#{")
+_BULLETS = (ord("•"), ord("-"))
+_CLOSERS = tuple(map(ord, "\"'“”‘’«»‹›」』)"))  # of any language: Icelandic closes with “, German with «
+
+
+@lru_cache(maxsize=64)
+def word_hashes(words: tuple[str, ...]) -> np.ndarray:
+    return tokenize(code_points(" ".join(words))).hashes
+
+
+@njit(cache=True)
+def _share(part: float, whole: float) -> float:
+    return part / whole if whole else 0.0
+
+
+@njit(cache=True)
+def _bounds(codes: np.ndarray, tokens: Tokens, newlines: int) -> np.ndarray:
+    """The tokens that follow at least so many newlines, between a leading 0 and the token count."""
+    bounds = np.zeros(len(tokens.starts) + 1, np.int64)
+    count = 1
+    for token in range(1, len(tokens.starts)):
+        found = 0
+        for at in range(tokens.ends[token - 1], tokens.starts[token]):
+            found += codes[at] == _NEWLINE
+        if found >= newlines:
+            bounds[count] = token
+            count += 1
+    bounds[count] = len(tokens.starts)
+    return bounds[: count + 1]
+
+
+@njit(cache=True)
+def _is_ellipsis(codes: np.ndarray, tokens: Tokens, token: int) -> bool:
+    first = codes[tokens.starts[token]]
+    return first == _ELLIPSIS or (first == _DOT and tokens.ends[token] - tokens.starts[token] >= 3)
+
+
+@njit(cache=True)
+def _count_words(codes: np.ndarray, tokens: Tokens, placeholder: np.ndarray) -> tuple[int, ...]:
+    words = length = with_letter = hashes = ellipses = curly = placeholders = 0
+    for token, kind in enumerate(tokens.kinds):
+        if kind & ALPHANUMERIC or not kind & PUNCTUATION:
+            words += 1
+            length += tokens.ends[token] - tokens.starts[token]
+            with_letter += bool(kind & LETTER)
+            if token and tokens.hashes[token] == placeholder[1] and tokens.hashes[token - 1] == placeholder[0]:
+                placeholders += 1
+        else:
+            hashes += codes[tokens.starts[token]] == _HASH
+            curly += codes[tokens.starts[token]] == _CURLY
+            ellipses += _is_ellipsis(codes, tokens, token)
+    return words, length, with_letter, hashes, ellipses, curly, placeholders
+
+
+@njit(cache=True)
+def _count_stop_words(tokens: Tokens, stop_words: np.ndarray) -> tuple[int, int]:
+    distinct = occurrences = 0
+    for stop_word in stop_words:
+        found = 0
+        for token in range(len(tokens.hashes)):
+            found += tokens.hashes[token] == stop_word
+        distinct += found > 0
+        occurrences += found
+    return distinct, occurrences
+
+
+@njit(cache=True)
+def _count_sentences(kinds: np.ndarray) -> int:
+    sentences, ended = 1, False
+    for kind in kinds:
+        if kind & ALPHANUMERIC:
+            sentences += ended
+            ended = False
+        elif kind & SENTENCE_END:
+            ended = True
+    return sentences
+
+
+@njit(cache=True)
+def _count_lines(codes: np.ndarray, tokens: Tokens, lines: np.ndarray) -> tuple[int, ...]:
+    sentences = bulleted = trailing_off = punctuated = short = 0
+    for line in range(len(lines) - 1):
+        first, last = lines[line], lines[line + 1] - 1
+        sentences += _count_sentences(tokens.kinds[first : last + 1])
+        bulleted += codes[tokens.starts[first]] in _BULLETS
+        trailing_off += _is_ellipsis(codes, tokens, last)
+        short += tokens.ends[last] - tokens.starts[first] <= _SHORT_LINE
+        while last > first and codes[tokens.starts[last]] in _CLOSERS:
+            last -= 1
+        punctuated += bool(kind_of(codes[tokens.ends[last] - 1]) & SENTENCE_END)
+    return sentences, bulleted, trailing_off, punctuated, short
+
+
+@njit(cache=True)
+def _measure(codes: np.ndarray, tokens: Tokens, stop_words: np.ndarray, placeholder: np.ndarray) -> np.ndarray:
+    """In the order of MEASURES, for a text with at least one token."""
+    size, token_count = len(codes), len(tokens.starts)
+    lines, paragraphs = _bounds(codes, tokens, 1), _bounds(codes, tokens, 2)
+    line_count, paragraph_count = len(lines) - 1, len(paragraphs) - 1
+    words, length, with_letter, hashes, ellipses, curly, placeholders = _count_words(codes, tokens, placeholder)
+    distinct_stop_words, stop_word_count = _count_stop_words(tokens, stop_words)
+    sentences, bulleted, trailing_off, punctuated, short = _count_lines(codes, tokens, lines)
+    repeated_lines, repeated_line_size = repeated_spans(tokens, lines)
+    repeated_paragraphs, repeated_paragraph_size = repeated_spans(tokens, paragraphs)
+    counts = (size, words, line_count, sentences, distinct_stop_words, curly, placeholders)
+    shares = (
+        _share(length, words),
+        with_letter / token_count,
+        _share(stop_word_count, words),
+        hashes / token_count,
+        ellipses / token_count,
+        (line_count - 1) / token_count,
+        bulleted / line_count,
+        trailing_off / line_count,
+        punctuated / line_count,
+        short / line_count,
+        repeated_lines / line_count,
+        repeated_line_size / size,
+        repeated_paragraphs / paragraph_count,
+        repeated_paragraph_size / size,
+    )
+    return np.concatenate((np.array(counts, np.float64), np.array(shares), gram_characters(tokens)[2:] / size))
+
+
+def split(text: str) -> tuple[np.ndarray, Tokens]:
+    codes = code_points(text)
+    return codes, tokenize(codes)
+
+
+def measure(codes: np.ndarray, tokens: Tokens, stop_words: tuple[str, ...]) -> np.ndarray:
+    """One value for each of MEASURES; all zero for a blank text."""
+    if not len(tokens.starts):
+        return np.zeros(len(MEASURES))
+    return _measure(codes, tokens, word_hashes(stop_words), word_hashes(("lorem", "ipsum")))
+
+
+def measure_texts(texts: Sequence[str], stop_words: Sequence[str]) -> np.ndarray:
+    """A row for each text and a column for each of MEASURES."""
+    rows = [measure(*split(text), tuple(stop_words)) for text in texts]
+    return np.array(rows).reshape(len(texts), len(MEASURES))

@@ -1,0 +1,116 @@
+"""Split text into words and punctuation, once, for every measure and for MinHash.
+
+The published rule limits assume spaCy's tokens, so this cuts where spaCy mostly does.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from .characters import ALPHANUMERIC, DIGIT, IDEOGRAPH, LETTER, SPACE, UNSPACED, UPPER, kind_of, lower_case
+from .hashing import extend
+
+_DOT, _COMMA, _HYPHEN, _SLASH, _COLON = map(ord, ".,-/:")
+_APOSTROPHES = (ord("'"), ord("’"))
+_JOINERS = tuple(map(ord, "._@&+#%\u00ad\u200c\u200d"))
+_NUMBER_JOINERS = (_COMMA, _COLON, _SLASH)
+_RUNS = tuple(map(ord, ".-=~_"))
+
+
+class Tokens(NamedTuple):
+    starts: np.ndarray
+    ends: np.ndarray
+    kinds: np.ndarray  # the kinds of a token's characters, ORed
+    hashes: np.ndarray  # of the lower-cased token
+
+
+@njit(cache=True)
+def _kind_at(codes: np.ndarray, at: int) -> int:
+    return kind_of(codes[at]) if 0 <= at < len(codes) else np.uint8(SPACE)  # type: ignore[return-value]
+
+
+@njit(cache=True)
+def _joins(codes: np.ndarray, at: int) -> bool:
+    """Whether the mark at `at` is inside a word, as in 3,000 or example.is."""
+    before, after = _kind_at(codes, at - 1), _kind_at(codes, at + 1)
+    if not after & ALPHANUMERIC or after & (IDEOGRAPH | UNSPACED):
+        return False
+    if codes[at] == _DOT and before & LETTER and not before & UPPER and after & UPPER:
+        return False
+    if codes[at] == _HYPHEN:
+        return bool(before & LETTER and after & DIGIT)
+    return codes[at] in _JOINERS or (codes[at] in _NUMBER_JOINERS and bool(after & DIGIT))
+
+
+@njit(cache=True)
+def _url_end(codes: np.ndarray, at: int) -> int:
+    while not _kind_at(codes, at) & SPACE:
+        at += 1
+    while codes[at - 1] != _SLASH and not _kind_at(codes, at - 1) & ALPHANUMERIC:
+        at -= 1
+    return at
+
+
+@njit(cache=True)
+def _word_end(codes: np.ndarray, start: int) -> int:
+    at = start + 1
+    while at < len(codes):
+        kind = kind_of(codes[at])
+        if kind & (IDEOGRAPH | UNSPACED):
+            return at
+        if not kind & ALPHANUMERIC and not _joins(codes, at):
+            break
+        at += 1
+    if at + 2 < len(codes) and codes[at] == _COLON and codes[at + 1] == _SLASH and codes[at + 2] == _SLASH:
+        return _url_end(codes, at)
+    is_initial = _kind_at(codes, at - 1) & LETTER and (at - start == 1 or codes[at - 2] == _DOT)
+    return at + 1 if is_initial and at < len(codes) and codes[at] == _DOT else at
+
+
+@njit(cache=True)
+def _unspaced_end(codes: np.ndarray, start: int) -> int:
+    """Scripts without spaces are cut into word-sized pieces, by content so that an edit moves only nearby cuts."""
+    mean_length = np.uint64(2 if kind_of(codes[start]) & IDEOGRAPH else 4)
+    at = start + 1
+    while _kind_at(codes, at) & (IDEOGRAPH | UNSPACED):
+        pair = extend(np.uint64(codes[at - 1]) << np.uint64(21), np.uint64(codes[at]))
+        if pair % mean_length == 0:
+            break
+        at += 1
+    return at
+
+
+@njit(cache=True)
+def _token_end(codes: np.ndarray, start: int) -> int:
+    kind = kind_of(codes[start])
+    if kind & (IDEOGRAPH | UNSPACED):
+        return _unspaced_end(codes, start)
+    if kind & ALPHANUMERIC:
+        return _word_end(codes, start)
+    if codes[start] in _APOSTROPHES and _kind_at(codes, start - 1) & LETTER and _kind_at(codes, start + 1) & LETTER:
+        return _word_end(codes, start + 1)
+    end = start + 1
+    while codes[start] in _RUNS and end < len(codes) and codes[end] == codes[start]:
+        end += 1
+    return end
+
+
+@njit(cache=True)
+def tokenize(codes: np.ndarray) -> Tokens:
+    starts, ends = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
+    kinds, hashes = np.empty(len(codes), np.uint8), np.empty(len(codes), np.uint64)
+    count = at = 0
+    while at < len(codes):
+        if kind_of(codes[at]) & SPACE:
+            at += 1
+            continue
+        end = _token_end(codes, at)
+        kind, hashed = 0, np.uint64(0)
+        for code in codes[at:end]:
+            kind |= kind_of(code)
+            hashed = extend(hashed, np.uint64(lower_case(code)))
+        starts[count], ends[count], kinds[count], hashes[count] = at, end, kind, hashed
+        count += 1
+        at = end
+    return Tokens(starts[:count], ends[:count], kinds[:count], hashes[:count])
