@@ -1,0 +1,200 @@
+"""Which language a text is in, by the built-in CLD2 or by a fastText model."""
+
+import re
+import struct
+import unicodedata
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pycld2
+
+from ..corpus.errors import UsageError
+from .language_codes import UNDETERMINED, label_code
+
+VERSION = 1
+
+_WINDOW = 120  # characters in each piece of a sample
+_LONGEST_SAMPLE = 24_000
+_SHORTEST_LINE = 30  # a shorter one is mostly a name or a heading, and detectors guess
+_LETTER = re.compile(r"[^\W\d_]")
+# CLD2 refuses controls and noncharacters, no library takes a surrogate, and fastText stops reading at "</s>".
+_NONCHARACTERS = "".join(chr(plane << 16 | last) for plane in range(17) for last in (0xFFFE, 0xFFFF))
+_UNREADABLE = re.compile(f"[\0-\x09\x0b-\x1f<\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef{_NONCHARACTERS}]")
+
+
+@dataclass(frozen=True, slots=True)
+class Detection:
+    """`foreign_share` is the share of characters in lines of another language; None when undetermined."""
+
+    language: str
+    score: float
+    foreign_share: float | None
+
+
+class Detector(ABC):
+    """Names the language of a text. A long text is judged by an evenly spread sample, a larger one when in doubt."""
+
+    _languages: frozenset[str]
+    _first_sample: int
+    _sure: float
+
+    def knows(self, language: str) -> bool:
+        """Whether `detect` can ever give this code."""
+        return language in self._languages and language != UNDETERMINED
+
+    @abstractmethod
+    def min_score(self, language: str) -> float:
+        """The default lowest score of a document that is kept."""
+
+    def detect(self, text: str) -> Detection:
+        language, score = self._label(text, self._first_sample)
+        if score < self._sure and len(text) > self._first_sample:
+            language, score = self._label(text, _LONGEST_SAMPLE)
+        if language == UNDETERMINED:
+            return Detection(UNDETERMINED, 0.0, None)
+        return Detection(language, score, self._foreign_share(text, language))
+
+    def drop_foreign_lines(self, text: str, language: str) -> str:
+        """The text without the lines that are clearly in another language. Every line is read."""
+        return "\n".join(line for line in text.split("\n") if not self._is_foreign(line, language))
+
+    def _label(self, text: str, size: int) -> tuple[str, float]:
+        sample = _readable(_sample(text, size))
+        return self._identify(sample) if _LETTER.search(sample) else (UNDETERMINED, 0.0)
+
+    def _foreign_share(self, text: str, language: str) -> float:
+        lines = text.split("\n")
+        return sum(len(line) for line in lines if self._is_foreign(line, language)) / sum(map(len, lines))
+
+    def _is_foreign(self, line: str, language: str) -> bool:
+        if len(line) < _SHORTEST_LINE:
+            return False
+        found, score = self._label(line, self._first_sample)
+        return found not in (language, UNDETERMINED) and score >= 0.65
+
+    @abstractmethod
+    def _identify(self, text: str) -> tuple[str, float]: ...
+
+
+class _Cld2(Detector):
+    """The score is the share of the text that is in the language."""
+
+    _first_sample = 3000
+    _sure = 0.9
+
+    def __init__(self) -> None:
+        codes = dict(pycld2.LANGUAGES)
+        self._languages = frozenset(label_code(codes[name]) for name in pycld2.DETECTED_LANGUAGES) - {"xx", "zzp"}
+
+    def min_score(self, language: str) -> float:
+        return 0.5
+
+    def _identify(self, text: str) -> tuple[str, float]:
+        _, size, found = pycld2.detect(text, isPlainText=True)
+        if found[0][1] == "un" and size < 256:
+            _, size, found = pycld2.detect(text, isPlainText=True, bestEffort=True)
+        _, label, percent, _ = found[0]
+        language = label_code(label)
+        unrecognised = 100 - sum(each[2] for each in found)
+        return (language, percent / 100) if self.knows(language) and percent > unrecognised else (UNDETERMINED, 0.0)
+
+
+class _FastText(Detector):
+    """The score is the model's probability."""
+
+    _first_sample = 960
+    _sure = 0.85
+
+    def __init__(self, path: str) -> None:
+        import fasttext
+
+        self._model = fasttext.load_model(path)
+        self._codes = {label: _fasttext_code(label) for label in self._model.get_labels()}
+        self._languages = frozenset(self._codes.values())
+
+    def min_score(self, language: str) -> float:
+        is_glotlid = len(self._codes) > 1500 and "__label__isl_Latn" in self._codes
+        return {"is": 0.863, "et": 0.638, "eu": 0.701}.get(language, 0.65) if is_glotlid else 0.65
+
+    def _identify(self, text: str) -> tuple[str, float]:
+        words = text.split()
+        line = " ".join(words)
+        # The models have seen too few capitals to tell their language.
+        labels, scores = self._model.predict(line.lower() if 3 * sum(map(str.isupper, words)) > len(words) else line)
+        return (self._codes[labels[0]], min(float(scores[0]), 1.0)) if labels else (UNDETERMINED, 0.0)
+
+
+def _fasttext_code(label: str) -> str:
+    name = label.removeprefix("__label__")
+    if name == "als":  # Wikipedia's code for Alemannic, which lid.176 inherits; als_Latn is Albanian
+        return "gsw"
+    return UNDETERMINED if name.startswith("zxx") else label_code(name)
+
+
+def _sample(text: str, size: int) -> str:
+    if len(text) <= size:
+        return text
+    count = size // _WINDOW
+    starts = (((2 * number + 1) * len(text) // count - _WINDOW) // 2 for number in range(count))
+    return "\n".join(text[start : start + _WINDOW] for start in starts)
+
+
+def _readable(text: str) -> str:
+    # In blocks, because composing a run of accents takes quadratic time.
+    composed = "".join(unicodedata.normalize("NFC", text[at : at + 1000]) for at in range(0, len(text), 1000))
+    return _UNREADABLE.sub(" ", composed).replace("\N{SOFT HYPHEN}", "")
+
+
+@cache
+def load_detector(model: str | None) -> Detector:
+    """The built-in detector for None, else the fastText model in this local file. Loaded once a process."""
+    return _Cld2() if model is None else _FastText(fetch_model(model))
+
+
+def fetch_model(model: str) -> str:
+    """The local file of a fastText model given as a path or as `hf://owner/repo/file`."""
+    path = Path(_download(model) if model.startswith("hf://") else model).expanduser().absolute()
+    try:
+        fault = _model_fault(path)
+    except OSError as error:
+        fault = f"cannot be read: {error.strerror}"
+    if fault:
+        raise UsageError(
+            f"The language model {model} {fault}. Give a fastText language identifier (.bin or .ftz) "
+            "as a path or as hf://owner/repo/file, or none for the built-in detector."
+        )
+    return str(path)
+
+
+def _download(model: str) -> str:
+    from huggingface_hub import hf_hub_download
+
+    parts = model.removeprefix("hf://").split("/", 2)
+    if len(parts) < 3 or not all(parts):
+        raise UsageError(f"The language model {model} names no file. Write it as hf://owner/repo/file.")
+    try:
+        return hf_hub_download("/".join(parts[:2]), parts[2])
+    except (OSError, ValueError) as error:
+        raise UsageError(
+            f"The language model {model} cannot be downloaded: {error}\n"
+            "Check the name and the connection, or download the file and give its path."
+        ) from error
+
+
+def _model_fault(path: Path) -> str | None:
+    """fastText checks nothing itself: on a cut-off file it gives wrong answers or fills the memory."""
+    header = struct.Struct("<3i24xi24x8xi")
+    with path.open("rb") as file:
+        magic, version, width, kind, labels = header.unpack(file.read(header.size).ljust(header.size, b"\0"))
+        if magic != 793712314 or version > 12 or min(width, labels) < 0:
+            return "is not a fastText model"
+        if kind != 3:
+            return "holds word vectors, not a classifier"
+        # The file ends with the output matrix: its shape, then floats or, when quantised, codes and their tables.
+        shape, dense = struct.pack("<2q", labels, width), 16 + 4 * labels * width
+        file.seek(max(0, path.stat().st_size - dense - 1024 * (width + 2)))
+        end = file.read()
+    whole = end[-dense:].startswith(shape) or b"\1\0" + shape in end or b"\1\1" + shape in end
+    return None if whole else "is cut off"
