@@ -2,6 +2,22 @@
 
 import re
 
+from ..corpus.schema import MEASURES
+
+# FineWeb runs Gopher's rules before the cleaning, and these after it.
+_AFTER_CLEANING = {
+    "characters",
+    "lines",
+    "sentences",
+    "curly_brackets",
+    "lorem_ipsums",
+    "newlines_per_word",
+    "punctuated_line_share",
+    "short_line_share",
+    "repeated_line_character_share",
+}
+MEASURED_BEFORE_CLEANING = [column for column, name in enumerate(MEASURES) if name not in _AFTER_CLEANING]
+
 _CITATION = re.compile(r"\[(?:\d*|edit|citation needed)]")
 _LONGEST_WORD = 1000
 

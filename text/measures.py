@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 from numba import njit
 
+from ..corpus.schema import MEASURES
 from .characters import ALPHANUMERIC, LETTER, PUNCTUATION, SENTENCE_END, code_points, kind_of
 from .repetition import gram_characters, repeated_spans
-from .rules import MEASURES
 from .tokens import Tokens, tokenize
 
 VERSION = 1
@@ -62,9 +62,10 @@ def _count_words(codes: np.ndarray, tokens: Tokens, placeholder: np.ndarray) -> 
             if token and tokens.hashes[token] == placeholder[1] and tokens.hashes[token - 1] == placeholder[0]:
                 placeholders += 1
         else:
-            hashes += codes[tokens.starts[token]] == _HASH
-            curly += codes[tokens.starts[token]] == _CURLY
             ellipses += _is_ellipsis(codes, tokens, token)
+    for at in range(len(codes)):
+        hashes += codes[at] == _HASH
+        curly += codes[at] == _CURLY
     return words, length, with_letter, hashes, ellipses, curly, placeholders
 
 

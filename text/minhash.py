@@ -1,6 +1,6 @@
 """MinHash signatures over word n-grams, and the bands that make similar ones meet.
 
-A signature keeps one byte of each of its 128 minima. Unequal minima then agree once in 256 times,
+A signature keeps one byte of each of its 256 minima. Unequal minima then agree once in 256 times,
 which `similarity` corrects for.
 """
 
@@ -11,7 +11,8 @@ from .characters import ALPHANUMERIC
 from .hashing import extend, scramble
 from .tokens import Tokens
 
-SIGNATURE_SIZE = 128
+SIGNATURE_SIZE = 256
+_BANDED = 128  # half the signature finds the candidates; the whole of it judges them
 _CHANCE = 1 / 256
 _RECALL_AT_THRESHOLD = 0.9
 
@@ -58,7 +59,7 @@ def similarity(one: np.ndarray, other: np.ndarray) -> float:
 def rows_per_band(threshold: float) -> int:
     """The longest band with which nine in ten pairs right at the threshold still share a band."""
     return max(
-        (rows for rows in range(1, 17) if (1 - threshold**rows) ** (SIGNATURE_SIZE // rows) < 1 - _RECALL_AT_THRESHOLD),
+        (rows for rows in range(1, 17) if (1 - threshold**rows) ** (_BANDED // rows) < 1 - _RECALL_AT_THRESHOLD),
         default=1,
     )
 
@@ -66,7 +67,7 @@ def rows_per_band(threshold: float) -> int:
 @njit(cache=True)
 def band_keys(signatures: np.ndarray, rows: int) -> np.ndarray:
     """A row for each signature and a column for each band."""
-    keys = np.empty((len(signatures), SIGNATURE_SIZE // rows), np.uint64)
+    keys = np.empty((len(signatures), _BANDED // rows), np.uint64)
     for document in range(len(signatures)):
         for band in range(keys.shape[1]):
             key = scramble(np.uint64(band + 1))

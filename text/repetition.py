@@ -17,8 +17,8 @@ def repeated_spans(tokens: Tokens, bounds: np.ndarray) -> tuple[int, int]:
     for span in range(len(bounds) - 1):
         first, end = bounds[span], bounds[span + 1]
         hashed = np.uint64(0)
-        for token in tokens.hashes[first:end]:
-            hashed = extend(hashed, token)
+        for token in range(first, end):
+            hashed = extend(hashed, tokens.hashes[token] + np.uint64(tokens.kinds[token]))  # capitals count
         if insert(seen, hashed)[1]:
             spans += 1
             characters += tokens.ends[end - 1] - tokens.starts[first]

@@ -1,28 +1,7 @@
-"""The measures of a text, and the rules that turn them into reasons. A rule is a row of data."""
+"""The rules that turn measures into reasons. A rule is a row of data."""
 
 from dataclasses import dataclass
 from typing import Literal
-
-COUNTS = ("characters", "words", "lines", "sentences", "stop_words", "curly_brackets", "lorem_ipsums")
-MEASURES = (
-    *COUNTS,
-    "mean_word_length",
-    "letter_word_share",
-    "stop_word_share",
-    "hashes_per_word",
-    "ellipses_per_word",
-    "newlines_per_word",
-    "bullet_line_share",
-    "ellipsis_line_share",
-    "punctuated_line_share",
-    "short_line_share",
-    "repeated_line_share",
-    "repeated_line_character_share",
-    "repeated_paragraph_share",
-    "repeated_paragraph_character_share",
-    *(f"top_{size}gram_share" for size in range(2, 5)),
-    *(f"repeated_{size}gram_share" for size in range(5, 11)),
-)
 
 
 @dataclass(frozen=True)

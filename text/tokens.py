@@ -11,11 +11,11 @@ from numba import njit
 from .characters import ALPHANUMERIC, DIGIT, IDEOGRAPH, LETTER, SPACE, UNSPACED, UPPER, kind_of, lower_case
 from .hashing import extend
 
-_DOT, _COMMA, _HYPHEN, _SLASH, _COLON = map(ord, ".,-/:")
+_DOT, _HYPHEN, _SLASH, _COLON, _ELLIPSIS = map(ord, ".-/:…")
 _APOSTROPHES = (ord("'"), ord("’"))
-_JOINERS = tuple(map(ord, "._@&+#%\u00ad\u200c\u200d"))
-_NUMBER_JOINERS = (_COMMA, _COLON, _SLASH)
-_RUNS = tuple(map(ord, ".-=~_"))
+_CUTS_BEFORE_LETTER = tuple(map(ord, "-–—~,/:<>='’"))
+_RUNS = tuple(map(ord, ".-=~_/"))
+_LONGEST_JOIN = 8
 
 
 class Tokens(NamedTuple):
@@ -31,16 +31,21 @@ def _kind_at(codes: np.ndarray, at: int) -> int:
 
 
 @njit(cache=True)
-def _joins(codes: np.ndarray, at: int) -> bool:
-    """Whether the mark at `at` is inside a word, as in 3,000 or example.is."""
-    before, after = _kind_at(codes, at - 1), _kind_at(codes, at + 1)
-    if not after & ALPHANUMERIC or after & (IDEOGRAPH | UNSPACED):
-        return False
-    if codes[at] == _DOT and before & LETTER and not before & UPPER and after & UPPER:
-        return False
-    if codes[at] == _HYPHEN:
-        return bool(before & LETTER and after & DIGIT)
-    return codes[at] in _JOINERS or (codes[at] in _NUMBER_JOINERS and bool(after & DIGIT))
+def _past_join(codes: np.ndarray, at: int) -> int:
+    """The end of the marks at `at` if they are inside a word, as in 3,000 or example.is; else `at`."""
+    end = at
+    while not _kind_at(codes, end) & (ALPHANUMERIC | SPACE) and end - at < _LONGEST_JOIN:
+        end += 1
+    before, after, mark = _kind_at(codes, at - 1), _kind_at(codes, end), codes[at]
+    if not after & ALPHANUMERIC or after & (IDEOGRAPH | UNSPACED) or mark == _ELLIPSIS:
+        return at
+    if mark == _DOT:
+        cuts = codes[at + 1] == _DOT or (before & (LETTER | UPPER) == LETTER and after & UPPER != 0)
+    elif after & LETTER:
+        cuts = mark in _CUTS_BEFORE_LETTER
+    else:
+        cuts = mark == _HYPHEN and before & DIGIT != 0
+    return at if cuts else end
 
 
 @njit(cache=True)
@@ -59,8 +64,11 @@ def _word_end(codes: np.ndarray, start: int) -> int:
         kind = kind_of(codes[at])
         if kind & (IDEOGRAPH | UNSPACED):
             return at
-        if not kind & ALPHANUMERIC and not _joins(codes, at):
-            break
+        if not kind & ALPHANUMERIC:
+            joined = at if kind & SPACE else _past_join(codes, at)
+            if joined == at:
+                break
+            at = joined
         at += 1
     if at + 2 < len(codes) and codes[at] == _COLON and codes[at + 1] == _SLASH and codes[at + 2] == _SLASH:
         return _url_end(codes, at)
@@ -107,9 +115,9 @@ def tokenize(codes: np.ndarray) -> Tokens:
             continue
         end = _token_end(codes, at)
         kind, hashed = 0, np.uint64(0)
-        for code in codes[at:end]:
-            kind |= kind_of(code)
-            hashed = extend(hashed, np.uint64(lower_case(code)))
+        for inside in range(at, end):
+            kind |= kind_of(codes[inside])
+            hashed = extend(hashed, np.uint64(lower_case(codes[inside])))
         starts[count], ends[count], kinds[count], hashes[count] = at, end, kind, hashed
         count += 1
         at = end

@@ -1,0 +1,56 @@
+"""The columns of a corpus. Both partitions and every recipe share them."""
+
+import pyarrow as pa
+
+COUNTS = ("characters", "words", "lines", "sentences", "stop_words", "curly_brackets", "lorem_ipsums")
+MEASURES = (
+    *COUNTS,
+    "mean_word_length",
+    "letter_word_share",
+    "stop_word_share",
+    "hashes_per_word",
+    "ellipses_per_word",
+    "newlines_per_word",
+    "bullet_line_share",
+    "ellipsis_line_share",
+    "punctuated_line_share",
+    "short_line_share",
+    "repeated_line_share",
+    "repeated_line_character_share",
+    "repeated_paragraph_share",
+    "repeated_paragraph_character_share",
+    *(f"top_{size}gram_share" for size in range(2, 5)),
+    *(f"repeated_{size}gram_share" for size in range(5, 11)),
+)
+
+ORIGIN = pa.schema(
+    [
+        ("id", pa.string()),
+        ("url", pa.string()),
+        ("date", pa.string()),
+        ("source", pa.string()),
+        ("offset", pa.int64()),
+        ("truncated", pa.bool_()),
+    ]
+)
+SCHEMA = pa.schema(
+    [
+        *(ORIGIN.field(name) for name in ("id", "url", "date")),
+        ("text", pa.string()),
+        ("language", pa.string()),
+        ("reasons", pa.list_(pa.string())),
+        ("duplicate_of", pa.string()),
+        ("similarity", pa.float64()),
+        ("duplicate_source", pa.string()),
+        ("duplicate_offset", pa.int64()),
+        *(ORIGIN.field(name) for name in ("source", "offset", "truncated")),
+        ("language_score", pa.float64()),
+        ("foreign_share", pa.float64()),
+        *((name, pa.int64() if name in COUNTS else pa.float64()) for name in MEASURES),
+        ("perplexity", pa.float64()),
+        ("perplexity_bucket", pa.string()),
+        ("quality_score", pa.float64()),
+        ("bad_spans", pa.list_(pa.struct([("start", pa.int64()), ("end", pa.int64())]))),
+        ("electra_score", pa.float64()),
+    ]
+)
