@@ -101,6 +101,12 @@ class _Cld2(Detector):
         return (language, percent / 100) if self.knows(language) and percent > unrecognised else (UNDETERMINED, 0.0)
 
 
+def guess_languages(words: str) -> list[str]:
+    """Every language that the built-in detector sees a trace of in a few bare words, the likeliest first."""
+    _, _, found = pycld2.detect(words, isPlainText=True, bestEffort=True)
+    return [label_code(label) for _, label, _, _ in found if label != "un"]
+
+
 class _FastText(Detector):
     """The score is the model's probability."""
 

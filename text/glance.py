@@ -1,0 +1,155 @@
+"""A page's words straight from its bytes, and the stretches of them that differ most from the rest.
+
+This is no parser: it may let in text that is not shown, but should miss none that is.
+"""
+
+from html.entities import html5
+
+import numpy as np
+from numba import njit, types
+
+from .characters import IDEOGRAPH, LETTER, kind_of, lower_case
+
+_SPACE, _SOFT_HYPHEN, _ESCAPE = 0x20, 0xAD, 0x1B
+_LESS, _GREATER, _AMPERSAND, _HASH, _SEMICOLON, _SLASH, _DASH, _BANG = b"<>&#;/-!"
+_SCRIPT, _STYLE = (int.from_bytes(name) for name in (b"script", b"style"))
+_ENTITIES = {
+    int.from_bytes(name[:-1].encode()): ord(value[0]) for name, value in html5.items() if ";" in name and len(name) < 9
+}
+_ENTITY_NAMES, _ENTITY_CODES = np.array(sorted(_ENTITIES.items())).T.copy()
+_CASELESS = 0x2020202020202020
+
+# Scripts and tags are nine tenths of a page, and the C library skips them many bytes at a time.
+_memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
+
+
+@njit(cache=True, inline="always")
+def _find(page: np.ndarray, byte: int, start: int) -> int:
+    if start >= len(page):
+        return len(page)
+    address = np.intp(page.ctypes.data)
+    found = _memchr(address + start, np.intc(byte), len(page) - start)  # type: ignore[operator]
+    return found - address if found else len(page)
+
+
+@njit(cache=True, inline="always")
+def _name(page: np.ndarray, at: int) -> tuple[int, int]:
+    """Up to seven ASCII letters packed into a number, and their end."""
+    name, end = 0, min(at + 7, len(page))
+    while at < end and 0x61 <= page[at] | 0x20 <= 0x7A:
+        name, at = name << 8 | page[at], at + 1
+    return name, at
+
+
+@njit(cache=True, inline="always")
+def _markup_end(page: np.ndarray, at: int) -> int:
+    """Where text goes on after the tag, comment, script or style sheet that opens at `at`."""
+    name, after = _name(page, at + 1)
+    if after + 1 >= len(page) or not (name or page[after] == _SLASH or page[after] == _BANG):
+        return at + 1
+    end = _find(page, _GREATER, after)
+    if not name and page[after] == _BANG and page[after + 1] == _DASH:
+        while end < len(page) and not (page[end - 1] == _DASH or (page[end - 1] == _BANG and page[end - 2] == _DASH)):
+            end = _find(page, _GREATER, end + 1)
+    name |= _CASELESS
+    is_code = name == _SCRIPT | _CASELESS or name == _STYLE | _CASELESS
+    if is_code and (page[after] <= _SPACE or page[after] == _GREATER) and page[end - 1] != _SLASH:
+        end = _find(page, _LESS, end)
+        while end + 1 < len(page) and not (page[end + 1] == _SLASH and _name(page, end + 2)[0] | _CASELESS == name):
+            end = _find(page, _LESS, end + 1)
+        return end
+    return end + 1
+
+
+@njit(cache=True)
+def _entity(page: np.ndarray, at: int) -> tuple[int, int]:
+    """The character that the reference at `at` stands for, and its end."""
+    code, at = 0, at + 1
+    if at + 1 < len(page) and page[at] == _HASH:
+        base = 16 if page[at + 1] | 0x20 == ord("x") else 10
+        at += 2 if base == 16 else 1
+        while at < len(page):
+            digit = page[at] - 0x30 if page[at] <= 0x39 else (page[at] | 0x20) - 0x57
+            if not 0 <= digit < base or 0x39 < page[at] < 0x41:
+                break
+            code, at = min(code * base + digit, 0x110000), at + 1
+    else:
+        name, end = _name(page, at)
+        row = min(np.searchsorted(_ENTITY_NAMES, name), len(_ENTITY_NAMES) - 1)
+        if _ENTITY_NAMES[row] == name:
+            code, at = _ENTITY_CODES[row], end
+    return code, at + (at < len(page) and page[at] == _SEMICOLON)
+
+
+@njit(cache=True, inline="always")
+def _character(page: np.ndarray, at: int) -> tuple[int, int]:
+    """The UTF-8 sequence at `at`, or -1 if it is none, and its end."""
+    lead = page[at]
+    size = 2 + (lead >= 0xE0) + (lead >= 0xF0)
+    code = lead & (0x7F >> size)
+    for following in range(at + 1, min(at + size, len(page))):
+        if page[following] & 0xC0 != 0x80:
+            return -1, following
+        code = code << 6 | page[following] & 0x3F
+    return (code if lead >= 0xC2 else -1), at + size
+
+
+def shown_letters(body: bytes) -> tuple[np.ndarray, bool]:
+    """The words outside the markup as lower-case UTF-16 with single spaces, and whether the bytes were UTF-8."""
+    letters = np.empty(len(body) + 1, np.uint16)
+    size = _copy_letters(np.frombuffer(body, np.uint8), letters)
+    return letters[:size], size > 0
+
+
+@njit(cache=True, _nrt=False)
+def _copy_letters(page: np.ndarray, letters: np.ndarray) -> int:
+    letters[0], size, at = _SPACE, 1, 0
+    while at < len(page):
+        code, start, at = np.intp(page[at]), at, at + 1
+        if 0x61 <= code | 0x20 <= 0x7A:
+            letters[size], size = code | 0x20, size + 1
+            continue
+        if code == _LESS:
+            at = _markup_end(page, start)
+        elif code == _AMPERSAND:
+            code, at = _entity(page, start)
+        elif code >= 0x80:
+            code, at = _character(page, start)
+        if code < 0 or (page[start] == 0 and start < 64) or page[start] == _ESCAPE:  # UTF-16, ISO-2022
+            return 0
+        if 0x40 < code <= 0xFFFF and kind_of(code) & LETTER:
+            letters[size], size = lower_case(code), size + 1
+        elif code != _SOFT_HYPHEN and letters[size - 1] != _SPACE:
+            letters[size], size = _SPACE, size + 1
+    return size
+
+
+@njit(cache=True)
+def odd_stretches(letters: np.ndarray, width: int, count: int) -> np.ndarray:
+    """The starts of `count` stretches whose letter triples are rarest in this text, the oddest first."""
+    triples, seen = np.empty(len(letters), np.uint16), np.zeros(1 << 14, np.uint32)
+    recent = 0
+    for at, code in enumerate(letters):
+        # Every triple of ideographs is rare, which would hide all else on a Chinese page.
+        symbol = code & 7 if code >= 0x3000 and (code >= 0xAC00 or kind_of(code) & IDEOGRAPH) else code
+        recent = (recent << 16 | symbol) & 0xFFFFFFFFFFFF
+        triple = (recent * 0x2545F4914F6CDD1D >> 40) & 0x3FFF
+        triples[at] = triple
+        seen[triple] += 1
+    step = width // 4
+    rarity = np.zeros(len(letters) // step + 4, np.float32)
+    for part in range(len(letters) // step):
+        total = np.float32(0)
+        for at in range(part * step, (part + 1) * step):
+            total += _RARITY[min(seen[triples[at]], 255)]
+        rarity[part] = total
+    rarity = rarity[:-3] + rarity[1:-2] + rarity[2:-1] + rarity[3:]
+    starts = np.empty(min(count, len(letters) // width + 1), np.intp)
+    for number in range(len(starts)):
+        best = np.argmax(rarity)
+        starts[number] = best * step
+        rarity[max(best - 3, 0) : best + 4] = 0
+    return starts
+
+
+_RARITY = (1 / np.sqrt(np.arange(256).clip(1))).astype(np.float32)
