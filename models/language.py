@@ -103,7 +103,7 @@ class _Cld2(Detector):
 
 def guess_languages(words: str) -> list[str]:
     """Every language that the built-in detector sees a trace of in a few bare words, the likeliest first."""
-    _, _, found = pycld2.detect(words, isPlainText=True, bestEffort=True)
+    _, _, found = pycld2.detect(unicodedata.normalize("NFC", words), isPlainText=True, bestEffort=True)
     return [label_code(label) for _, label, _, _ in found if label != "un"]
 
 

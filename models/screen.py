@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from w3lib.encoding import html_to_unicode
@@ -64,7 +65,7 @@ def _languages_by_stretch(letters: np.ndarray) -> Iterator[list[str]]:
     for number in range(1, _SPREAD_STRETCHES + 1):
         yield languages_at(max(len(letters) - _STRETCH, 0) * number // (_SPREAD_STRETCHES + 1))
     seen: Counter[str] = Counter()
-    for start in odd_stretches(letters, _STRETCH, _MOST_ODD_STRETCHES).tolist():
+    for start in islice(odd_stretches(letters, _STRETCH), _MOST_ODD_STRETCHES):
         yield (languages := languages_at(start))
         if languages:
             seen[languages[0]] += 1

@@ -3,14 +3,15 @@
 This is no parser: it may let in text that is not shown, but should miss none that is.
 """
 
+from collections.abc import Iterator
 from html.entities import html5
 
 import numpy as np
 from numba import njit, types
 
-from .characters import IDEOGRAPH, LETTER, kind_of, lower_case
+from .characters import LETTER, kind_of, lower_case
 
-_SPACE, _SOFT_HYPHEN, _ESCAPE = 0x20, 0xAD, 0x1B
+_SPACE, _SOFT_HYPHEN = 0x20, 0xAD
 _LESS, _GREATER, _AMPERSAND, _HASH, _SEMICOLON, _SLASH, _DASH, _BANG = b"<>&#;/-!"
 _SCRIPT, _STYLE = (int.from_bytes(name) for name in (b"script", b"style"))
 _ENTITIES = {
@@ -18,12 +19,18 @@ _ENTITIES = {
 }
 _ENTITY_NAMES, _ENTITY_CODES = np.array(sorted(_ENTITIES.items())).T.copy()
 _CASELESS = 0x2020202020202020
+_RARITY_BY_COUNT = (1000 / np.sqrt(np.arange(256).clip(1))).astype(np.int32)
+# What a byte of text becomes, or 0 where it needs a closer look. NUL and ESC give away UTF-16 and ISO-2022.
+_PLAIN = np.array([byte | 0x20 if chr(byte).isalpha() else _SPACE for byte in range(128)] + [0] * 128)
+_PLAIN[list(b"<&\0\x1b")] = 0
 
 # Scripts and tags are nine tenths of a page, and the C library skips them many bytes at a time.
 _memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
+# Without reference counts on the arrays, which would cost more than the work.
+_scanner = njit(cache=True, forceinline=True, _nrt=False)
 
 
-@njit(cache=True, inline="always")
+@_scanner
 def _find(page: np.ndarray, byte: int, start: int) -> int:
     if start >= len(page):
         return len(page)
@@ -32,7 +39,7 @@ def _find(page: np.ndarray, byte: int, start: int) -> int:
     return found - address if found else len(page)
 
 
-@njit(cache=True, inline="always")
+@_scanner
 def _name(page: np.ndarray, at: int) -> tuple[int, int]:
     """Up to seven ASCII letters packed into a number, and their end."""
     name, end = 0, min(at + 7, len(page))
@@ -41,9 +48,11 @@ def _name(page: np.ndarray, at: int) -> tuple[int, int]:
     return name, at
 
 
-@njit(cache=True, inline="always")
+@_scanner
 def _markup_end(page: np.ndarray, at: int) -> int:
     """Where text goes on after the tag, comment, script or style sheet that opens at `at`."""
+    if at + 2 < len(page) and 0x61 <= page[at + 1] | 0x20 <= 0x7A and page[at + 1] | 0x20 != ord("s"):
+        return _find(page, _GREATER, at) + 1
     name, after = _name(page, at + 1)
     if after + 1 >= len(page) or not (name or page[after] == _SLASH or page[after] == _BANG):
         return at + 1
@@ -61,7 +70,7 @@ def _markup_end(page: np.ndarray, at: int) -> int:
     return end + 1
 
 
-@njit(cache=True)
+@_scanner
 def _entity(page: np.ndarray, at: int) -> tuple[int, int]:
     """The character that the reference at `at` stands for, and its end."""
     code, at = 0, at + 1
@@ -81,7 +90,7 @@ def _entity(page: np.ndarray, at: int) -> tuple[int, int]:
     return code, at + (at < len(page) and page[at] == _SEMICOLON)
 
 
-@njit(cache=True, inline="always")
+@_scanner
 def _character(page: np.ndarray, at: int) -> tuple[int, int]:
     """The UTF-8 sequence at `at`, or -1 if it is none, and its end."""
     lead = page[at]
@@ -101,55 +110,54 @@ def shown_letters(body: bytes) -> tuple[np.ndarray, bool]:
     return letters[:size], size > 0
 
 
-@njit(cache=True, _nrt=False)
+@_scanner
 def _copy_letters(page: np.ndarray, letters: np.ndarray) -> int:
-    letters[0], size, at = _SPACE, 1, 0
+    letters[0], last, size, at = _SPACE, _SPACE, 1, 0
     while at < len(page):
-        code, start, at = np.intp(page[at]), at, at + 1
-        if 0x61 <= code | 0x20 <= 0x7A:
-            letters[size], size = code | 0x20, size + 1
-            continue
-        if code == _LESS:
-            at = _markup_end(page, start)
-        elif code == _AMPERSAND:
-            code, at = _entity(page, start)
-        elif code >= 0x80:
-            code, at = _character(page, start)
-        if code < 0 or (page[start] == 0 and start < 64) or page[start] == _ESCAPE:  # UTF-16, ISO-2022
+        byte = page[np.uintp(at)]
+        code = _PLAIN[byte]
+        if code:
+            at += 1
+        elif byte == _LESS:
+            code, at = _SPACE, _markup_end(page, at)
+        elif byte == _AMPERSAND or byte >= 0x80:
+            code, at = _entity(page, at) if byte == _AMPERSAND else _character(page, at)
+            if code < 0:
+                return 0
+            if code == _SOFT_HYPHEN:
+                continue
+            code = lower_case(code) if code <= 0xFFFF and kind_of(code) & LETTER else _SPACE
+        else:
             return 0
-        if 0x40 < code <= 0xFFFF and kind_of(code) & LETTER:
-            letters[size], size = lower_case(code), size + 1
-        elif code != _SOFT_HYPHEN and letters[size - 1] != _SPACE:
-            letters[size], size = _SPACE, size + 1
+        letters[np.uintp(size)] = code
+        size += (code != _SPACE) | (last != _SPACE)  # no branch to mispredict at every word
+        last = code
     return size
 
 
-@njit(cache=True)
-def odd_stretches(letters: np.ndarray, width: int, count: int) -> np.ndarray:
-    """The starts of `count` stretches whose letter triples are rarest in this text, the oddest first."""
-    triples, seen = np.empty(len(letters), np.uint16), np.zeros(1 << 14, np.uint32)
-    recent = 0
-    for at, code in enumerate(letters):
-        # Every triple of ideographs is rare, which would hide all else on a Chinese page.
-        symbol = code & 7 if code >= 0x3000 and (code >= 0xAC00 or kind_of(code) & IDEOGRAPH) else code
-        recent = (recent << 16 | symbol) & 0xFFFFFFFFFFFF
-        triple = (recent * 0x2545F4914F6CDD1D >> 40) & 0x3FFF
-        triples[at] = triple
-        seen[triple] += 1
+def odd_stretches(letters: np.ndarray, width: int) -> Iterator[int]:
+    """The starts of stretches that do not overlap, those whose letter triples are rarest in this text first."""
     step = width // 4
-    rarity = np.zeros(len(letters) // step + 4, np.float32)
-    for part in range(len(letters) // step):
-        total = np.float32(0)
-        for at in range(part * step, (part + 1) * step):
-            total += _RARITY[min(seen[triples[at]], 255)]
-        rarity[part] = total
-    rarity = rarity[:-3] + rarity[1:-2] + rarity[2:-1] + rarity[3:]
-    starts = np.empty(min(count, len(letters) // width + 1), np.intp)
-    for number in range(len(starts)):
-        best = np.argmax(rarity)
-        starts[number] = best * step
+    rarity = _rarity(letters, step)
+    while rarity[best := int(rarity.argmax())]:
+        yield best * step
         rarity[max(best - 3, 0) : best + 4] = 0
-    return starts
 
 
-_RARITY = (1 / np.sqrt(np.arange(256).clip(1))).astype(np.float32)
+@njit(cache=True)
+def _rarity(letters: np.ndarray, step: int) -> np.ndarray:
+    """For the stretch of four steps that starts at each step."""
+    triples, seen = np.empty(len(letters), np.uint16), np.zeros(1 << 14, np.uint8)
+    recent = 0
+    for at in range(len(letters)):
+        # Every triple of ideographs or Hangul is rare, which would hide all else on such a page.
+        recent = recent << 16 | (letters[at] & 7 if letters[at] >= 0x3000 else letters[at])
+        triples[at] = triple = np.uint16(((recent << 16) * 0x2545F4914F6CDD1D >> 50) & 0x3FFF)
+        seen[triple] += seen[triple] < 255
+    rarity = np.zeros(len(letters) // step + 4, np.int32)
+    for part in range(len(rarity) - 3):
+        total = 0
+        for triple in triples[part * step : (part + 1) * step]:
+            total += _RARITY_BY_COUNT[seen[triple]]
+        rarity[part] = total
+    return rarity[:-3] + rarity[1:-2] + rarity[2:-1] + rarity[3:]
