@@ -1,0 +1,74 @@
+"""Replaced-token detection: a small generator fills in masked tokens, and the encoder finds its wrong guesses."""
+
+from typing import Any
+
+import numpy as np
+
+from .electra_backend import ops
+from .electra_network import Encoder, Linear, Network, Norm, Tensor, gelu
+from .electra_settings import Architecture
+from .electra_tokenizer import MASK
+
+MASKED_SHARE = 0.15
+DETECTION_WEIGHT = 50.0
+GENERATOR_NARROWING = 4
+
+
+def mask(ids: np.ndarray, random: np.random.Generator) -> dict[str, np.ndarray]:
+    """The input of one step, from unpadded rows. All chance is drawn here, so a seed fixes it on any device."""
+    rows, length = ids.shape
+    inner_positions = np.tile(np.arange(1, length - 1, dtype=np.int32), (rows, 1))
+    positions = random.permuted(inner_positions, axis=1)[:, : round(MASKED_SHARE * length)]
+    return {"ids": ids, "positions": positions, "draws": random.random(positions.shape, np.float32)}
+
+
+class ReplacedTokenDetection(Network):
+    """The output of `mask` to each row's loss. `token_counts` gives the generator's first guesses."""
+
+    def __init__(self, shape: Architecture, token_counts: np.ndarray) -> None:
+        super().__init__(seed=1)
+        self.encoder = Encoder(self, "electra", shape)
+        self.dense = Linear(self, "discriminator_predictions.dense", shape.hidden_size, shape.hidden_size)
+        self.detect = Linear(self, "discriminator_predictions.dense_prediction", shape.hidden_size, 1)
+        narrow = _narrowed(shape)
+        self.generator = Encoder(self, "generator", narrow, shared=self.encoder.embeddings)
+        self.to_embedding = Linear(self, "generator_predictions.dense", narrow.hidden_size, shape.embedding_size)
+        self.norm = Norm(self, "generator_predictions", shape.embedding_size, shape.layer_norm_eps)
+        # Otherwise a short run goes on learning which tokens are common.
+        self.token_bias = self.constant("generator_lm_head.bias", np.log(token_counts + 1.0))
+
+    def call(self, inputs: dict[str, Tensor]) -> Tensor:
+        ids, positions = inputs["ids"], inputs["positions"]
+        places = ops.one_hot(positions, ids.shape[1], dtype="float32")
+        originals = ops.take_along_axis(ids, positions, axis=1)
+        logits = self._guess(_put(ids, places, ops.full_like(originals, MASK)), places)
+        corrupted = _put(ids, places, _sample(logits, inputs["draws"]))
+        replaced = ops.cast(ops.not_equal(corrupted, ids), "float32")
+        detected = self.detect(gelu(self.dense(self.encoder(corrupted))))[..., 0]
+        guess_loss = ops.sparse_categorical_crossentropy(originals, logits, from_logits=True)
+        detection_loss = ops.binary_crossentropy(replaced, detected, from_logits=True)
+        return ops.mean(guess_loss, axis=1) + DETECTION_WEIGHT * ops.mean(detection_loss, axis=1)
+
+    def compute_loss(self, x: Tensor = None, y: Tensor = None, y_pred: Tensor = None, *_: Any, **__: Any) -> Tensor:
+        return ops.mean(y_pred)
+
+    def _guess(self, masked: Tensor, places: Tensor) -> Tensor:
+        states = self.norm(gelu(self.to_embedding(ops.matmul(places, self.generator(masked)))))
+        return ops.matmul(states, ops.transpose(self.encoder.embeddings.words)) + self.token_bias
+
+
+def _narrowed(shape: Architecture) -> Architecture:
+    widths = ("hidden_size", "intermediate_size", "num_attention_heads")
+    return shape.model_copy(update={name: max(1, getattr(shape, name) // GENERATOR_NARROWING) for name in widths})
+
+
+def _put(ids: Tensor, places: Tensor, tokens: Tensor) -> Tensor:
+    """`ids` with each of `tokens` at its one-hot place."""
+    places = ops.cast(places, "int32")
+    return ids * (1 - ops.sum(places, axis=1)) + ops.sum(places * tokens[..., None], axis=1)
+
+
+def _sample(logits: Tensor, draws: Tensor) -> Tensor:
+    """The token at which the cumulative probability passes each uniform draw."""
+    cumulative = ops.cumsum(ops.softmax(ops.stop_gradient(logits)), axis=-1)
+    return ops.sum(ops.cast(cumulative[..., :-1] < draws[..., None], "int32"), axis=-1)
