@@ -4,8 +4,11 @@ import re
 import struct
 import unicodedata
 from abc import ABC, abstractmethod
+from bisect import bisect
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 
 import pycld2
@@ -15,13 +18,15 @@ from .language_codes import UNDETERMINED, label_code
 
 VERSION = 1
 
-_WINDOW = 120  # characters in each piece of a sample
-_LONGEST_SAMPLE = 24_000
+_WINDOW = 96  # characters in each piece of a sample
 _SHORTEST_LINE = 30  # a shorter one is mostly a name or a heading, and detectors guess
+_CLEARLY_FOREIGN = 0.65
 _LETTER = re.compile(r"[^\W\d_]")
 # CLD2 refuses controls and noncharacters, no library takes a surrogate, and fastText stops reading at "</s>".
-_NONCHARACTERS = "".join(chr(plane << 16 | last) for plane in range(17) for last in (0xFFFE, 0xFFFF))
-_UNREADABLE = re.compile(f"[\0-\x09\x0b-\x1f<\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef{_NONCHARACTERS}]")
+_UNREADABLE = re.compile(
+    "[\0-\x09\x0b-\x1f<\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff"
+    "\U0001fffe-\U0001ffff\U0002fffe-\U0002ffff\U0003fffe-\U0010ffff]"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +42,9 @@ class Detector(ABC):
     """Names the language of a text. A long text is judged by an evenly spread sample, a larger one when in doubt."""
 
     _languages: frozenset[str]
-    _first_sample: int
+    _sample_sizes: tuple[int, ...]  # in characters; the next is read while the score is under _sure
     _sure: float
+    _lines_read: int
 
     def knows(self, language: str) -> bool:
         """Whether `detect` can ever give this code."""
@@ -49,51 +55,68 @@ class Detector(ABC):
         """The default lowest score of a document that is kept."""
 
     def detect(self, text: str) -> Detection:
-        language, score = self._label(text, self._first_sample)
-        if score < self._sure and len(text) > self._first_sample:
-            language, score = self._label(text, _LONGEST_SAMPLE)
+        language, score = self._label(text)
         if language == UNDETERMINED:
             return Detection(UNDETERMINED, 0.0, None)
         return Detection(language, score, self._foreign_share(text, language))
 
     def drop_foreign_lines(self, text: str, language: str) -> str:
         """The text without the lines that are clearly in another language. Every line is read."""
+        if not self.knows(language):
+            return text
         return "\n".join(line for line in text.split("\n") if not self._is_foreign(line, language))
 
-    def _label(self, text: str, size: int) -> tuple[str, float]:
+    def _label(self, text: str, expected: str | None = None) -> tuple[str, float]:
+        for size in self._sample_sizes[:-1]:
+            language, score = self._label_sample(text, size, expected)
+            if score >= self._sure or len(text) <= size:
+                return language, score
+        return self._label_sample(text, self._sample_sizes[-1], expected)
+
+    def _label_sample(self, text: str, size: int, expected: str | None) -> tuple[str, float]:
         sample = _readable(_sample(text, size))
-        return self._identify(sample) if _LETTER.search(sample) else (UNDETERMINED, 0.0)
+        return self._identify(sample, expected) if _LETTER.search(sample) else (UNDETERMINED, 0.0)
 
     def _foreign_share(self, text: str, language: str) -> float:
-        lines = text.split("\n")
-        return sum(len(line) for line in lines if self._is_foreign(line, language)) / sum(map(len, lines))
+        lines = [line for line in text.split("\n") if len(line) >= _SHORTEST_LINE]
+        for count in (self._lines_read, 4 * self._lines_read):  # a closer look only where there is some
+            foreign = sum(size for line, size in _sample_lines(lines, count) if self._is_foreign(line, language))
+            if not foreign or len(lines) <= count:
+                break
+        return min(foreign / (len(text) - text.count("\n")), 1.0)
 
     def _is_foreign(self, line: str, language: str) -> bool:
         if len(line) < _SHORTEST_LINE:
             return False
-        found, score = self._label(line, self._first_sample)
-        return found not in (language, UNDETERMINED) and score >= 0.65
+        found, score = self._label_sample(line, _WINDOW, language)
+        if found != language and len(line) > _WINDOW:
+            found, score = self._label(line, language)
+        return found not in (language, UNDETERMINED) and score >= _CLEARLY_FOREIGN
 
     @abstractmethod
-    def _identify(self, text: str) -> tuple[str, float]: ...
+    def _identify(self, text: str, expected: str | None) -> tuple[str, float]:
+        """The language and score. `expected` is that of the document around a single line."""
 
 
 class _Cld2(Detector):
     """The score is the share of the text that is in the language."""
 
-    _first_sample = 3000
-    _sure = 0.9
+    _sample_sizes = (1440, 5760, 24_000)
+    _sure = 0.8
+    _lines_read = 8
 
     def __init__(self) -> None:
         codes = dict(pycld2.LANGUAGES)
-        self._languages = frozenset(label_code(codes[name]) for name in pycld2.DETECTED_LANGUAGES) - {"xx", "zzp"}
+        self._names = {label_code(codes[name]): name for name in pycld2.DETECTED_LANGUAGES}
+        self._languages = frozenset(self._names) - {"xx", "zzp"}  # bare scripts, and Pig Latin
 
     def min_score(self, language: str) -> float:
         return 0.5
 
-    def _identify(self, text: str) -> tuple[str, float]:
-        _, size, found = pycld2.detect(text, isPlainText=True)
-        if found[0][1] == "un" and size < 256:
+    def _identify(self, text: str, expected: str | None) -> tuple[str, float]:
+        _, size, found = pycld2.detect(text, isPlainText=True, hintLanguage=self._names[expected] if expected else None)
+        # A best effort names short texts, but calls long ones in a language that it lacks English.
+        if found[0][1] == "un" and size < 256 and not expected:
             _, size, found = pycld2.detect(text, isPlainText=True, bestEffort=True)
         _, label, percent, _ = found[0]
         language = label_code(label)
@@ -104,27 +127,28 @@ class _Cld2(Detector):
 def guess_languages(words: str) -> list[str]:
     """Every language that the built-in detector sees a trace of in a few bare words, the likeliest first."""
     _, _, found = pycld2.detect(unicodedata.normalize("NFC", words), isPlainText=True, bestEffort=True)
-    return [label_code(label) for _, label, _, _ in found if label != "un"]
+    return [label_code(label) for _, label, _, _ in found if label != "un" and not label.startswith("xx")]
 
 
 class _FastText(Detector):
     """The score is the model's probability."""
 
-    _first_sample = 960
-    _sure = 0.85
+    _sample_sizes = (480, 1920, 12_000)
+    _sure = 0.76
+    _lines_read = 4
 
     def __init__(self, path: str) -> None:
         import fasttext
 
         self._model = fasttext.load_model(path)
-        self._codes = {label: _fasttext_code(label) for label in self._model.get_labels()}
+        self._codes = {label: _fasttext_code(label) for label in map(str, self._model.get_labels())}
         self._languages = frozenset(self._codes.values())
 
     def min_score(self, language: str) -> float:
         is_glotlid = len(self._codes) > 1500 and "__label__isl_Latn" in self._codes
         return {"is": 0.863, "et": 0.638, "eu": 0.701}.get(language, 0.65) if is_glotlid else 0.65
 
-    def _identify(self, text: str) -> tuple[str, float]:
+    def _identify(self, text: str, expected: str | None) -> tuple[str, float]:
         words = text.split()
         line = " ".join(words)
         # The models have seen too few capitals to tell their language.
@@ -145,6 +169,16 @@ def _sample(text: str, size: int) -> str:
     count = size // _WINDOW
     starts = (((2 * number + 1) * len(text) // count - _WINDOW) // 2 for number in range(count))
     return "\n".join(text[start : start + _WINDOW] for start in starts)
+
+
+def _sample_lines(lines: list[str], count: int) -> list[tuple[str, float]]:
+    """At most `count` lines, each with the number of characters that it stands for."""
+    if len(lines) <= count:
+        return [(line, len(line)) for line in lines]
+    ends = list(accumulate(map(len, lines)))
+    step = ends[-1] / count
+    hits = Counter(bisect(ends, (number + 0.5) * step) for number in range(count))
+    return [(lines[row], times * step) for row, times in hits.items()]
 
 
 def _readable(text: str) -> str:

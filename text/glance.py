@@ -12,13 +12,13 @@ from numba import njit, types
 from .characters import LETTER, kind_of, lower_case
 
 _SPACE, _SOFT_HYPHEN = 0x20, 0xAD
-_LESS, _GREATER, _AMPERSAND, _HASH, _SEMICOLON, _SLASH, _DASH, _BANG = b"<>&#;/-!"
-_SCRIPT, _STYLE = (int.from_bytes(name) for name in (b"script", b"style"))
+_LESS, _GREATER, _AMPERSAND, _HASH, _SEMICOLON, _SLASH, _DASH, _BANG, _S = b"<>&#;/-!s"
+_CASELESS = 0x2020202020202020
+_SCRIPT, _STYLE = (int.from_bytes(name) | _CASELESS for name in (b"script", b"style"))
 _ENTITIES = {
     int.from_bytes(name[:-1].encode()): ord(value[0]) for name, value in html5.items() if ";" in name and len(name) < 9
 }
 _ENTITY_NAMES, _ENTITY_CODES = np.array(sorted(_ENTITIES.items())).T.copy()
-_CASELESS = 0x2020202020202020
 _RARITY_BY_COUNT = (1000 / np.sqrt(np.arange(256).clip(1))).astype(np.int32)
 # What a byte of text becomes, or 0 where it needs a closer look. NUL and ESC give away UTF-16 and ISO-2022.
 _PLAIN = np.array([byte | 0x20 if chr(byte).isalpha() else _SPACE for byte in range(128)] + [0] * 128)
@@ -27,7 +27,7 @@ _PLAIN[list(b"<&\0\x1b")] = 0
 # Scripts and tags are nine tenths of a page, and the C library skips them many bytes at a time.
 _memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
 # Without reference counts on the arrays, which would cost more than the work.
-_scanner = njit(cache=True, forceinline=True, _nrt=False)
+_scanner = njit(cache=True, forceinline=True, _nrt=False)  # type: ignore[call-overload]
 
 
 @_scanner
@@ -51,23 +51,36 @@ def _name(page: np.ndarray, at: int) -> tuple[int, int]:
 @_scanner
 def _markup_end(page: np.ndarray, at: int) -> int:
     """Where text goes on after the tag, comment, script or style sheet that opens at `at`."""
-    if at + 2 < len(page) and 0x61 <= page[at + 1] | 0x20 <= 0x7A and page[at + 1] | 0x20 != ord("s"):
-        return _find(page, _GREATER, at) + 1
-    name, after = _name(page, at + 1)
-    if after + 1 >= len(page) or not (name or page[after] == _SLASH or page[after] == _BANG):
+    if at + 2 >= len(page):
         return at + 1
-    end = _find(page, _GREATER, after)
-    if not name and page[after] == _BANG and page[after + 1] == _DASH:
-        while end < len(page) and not (page[end - 1] == _DASH or (page[end - 1] == _BANG and page[end - 2] == _DASH)):
-            end = _find(page, _GREATER, end + 1)
-    name |= _CASELESS
-    is_code = name == _SCRIPT | _CASELESS or name == _STYLE | _CASELESS
-    if is_code and (page[after] <= _SPACE or page[after] == _GREATER) and page[end - 1] != _SLASH:
-        end = _find(page, _LESS, end)
-        while end + 1 < len(page) and not (page[end + 1] == _SLASH and _name(page, end + 2)[0] | _CASELESS == name):
-            end = _find(page, _LESS, end + 1)
-        return end
+    first = page[at + 1]
+    if first == _BANG and page[at + 2] == _DASH:
+        return _comment_end(page, at)
+    if not (0x61 <= first | 0x20 <= 0x7A or first == _SLASH or first == _BANG):
+        return at + 1
+    end = _find(page, _GREATER, at)
+    if first | 0x20 == _S and end < len(page) and page[end - 1] != _SLASH:
+        name, after = _name(page, at + 1)
+        name |= _CASELESS
+        if (name == _SCRIPT or name == _STYLE) and (page[after] <= _SPACE or after == end):
+            return _closing_tag(page, name, end)
     return end + 1
+
+
+@_scanner
+def _comment_end(page: np.ndarray, at: int) -> int:
+    end = _find(page, _GREATER, at)
+    while end < len(page) and page[end - 1 - (page[end - 1] == _BANG)] != _DASH:
+        end = _find(page, _GREATER, end + 1)
+    return end + 1
+
+
+@_scanner
+def _closing_tag(page: np.ndarray, name: int, at: int) -> int:
+    at = _find(page, _LESS, at)
+    while at + 1 < len(page) and not (page[at + 1] == _SLASH and _name(page, at + 2)[0] | _CASELESS == name):
+        at = _find(page, _LESS, at + 1)
+    return at
 
 
 @_scanner
