@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+MAX_BODY_BYTES = 16 << 20  # of a page, stored or inflated, a text, or a JSON line
+
 
 @dataclass(frozen=True, slots=True)
 class Origin:

@@ -1,0 +1,117 @@
+"""Turns the paths, folders and globs that a user names into a list of files, and opens them."""
+
+import glob
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from .errors import UnreadableInputError, UsageError
+
+FORMATS = {
+    ".warc": "warc",
+    ".wet": "warc",
+    ".arc": "arc",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".parquet": "parquet",
+}
+_COMPRESSION_SUFFIX = re.compile(r"\.(gz|gzip|zst|zstd)$")
+_REMOTE = re.compile(r"[a-z][a-z0-9+]+://|cc:", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """A file by its resolved path. It counts as changed when its size or stamp does."""
+
+    path: str
+    size: int
+    stamp: str
+
+
+def find_inputs(
+    patterns: Sequence[str], exclude: Path | None = None, extensions: Collection[str] = FORMATS
+) -> tuple[list[Input], list[str]]:
+    """The files named, sorted and each once, and the files of other kinds that folders and globs held."""
+    wanted: set[Path] = set()
+    others: set[Path] = set()
+    try:
+        for pattern in patterns:
+            files, passed_over = _expand(pattern, exclude.resolve() if exclude else None, extensions)
+            wanted.update(file.resolve() for file in files)
+            others.update(passed_over)
+        inputs = [_describe(file) for file in sorted(wanted, key=str)]
+    except OSError as error:
+        raise UsageError(f"{error.filename}: {error.strerror}. Check the path and its permissions.") from error
+    return inputs, sorted(str(file) for file in others if file.resolve() not in wanted)
+
+
+@contextmanager
+def open_input(input: Input) -> Iterator[BinaryIO]:
+    """The one place where an input is opened. Readers need only `seek`, `tell` and `read`."""
+    try:
+        with Path(input.path).open("rb") as file:
+            if file.seek(0, 2) != input.size:
+                raise UnreadableInputError(f"{input.path} changed while it was read. Run again once it is complete.")
+            yield file
+    except OSError as error:
+        cause = error.strerror or error
+        raise UnreadableInputError(f"{input.path} cannot be read: {cause}. Check the file and run again.") from error
+
+
+def extension(path: str | Path) -> str:
+    """The lower-case extension that names the format: `.warc` for `A.WARC.GZ`."""
+    return Path(_COMPRESSION_SUFFIX.sub("", Path(path).name.lower())).suffix
+
+
+def _expand(pattern: str, exclude: Path | None, extensions: Collection[str]) -> tuple[list[Path], list[Path]]:
+    if _REMOTE.match(pattern) or extension(pattern) == ".paths":
+        raise UsageError(f"{pattern}: URLs, crawl names and listings are not supported. Download the files first.")
+    if not pattern:
+        raise UsageError("An input is an empty string. Name a file, a folder or a glob.")
+    path = Path(pattern).expanduser()
+    if path.is_file():
+        return [path], []
+    if path.exists() and not path.is_dir():
+        raise UsageError(f"{pattern} is not a regular file. Save its content to a file first.")
+    matches = [path] if path.is_dir() else _glob(str(path))
+    if not matches:
+        raise UsageError(f"{pattern}: no such file or folder, and no file matches it as a glob. Check the path.")
+    seen: set[Path] = set()
+    files = [file for match in matches for file in _walk(match, exclude, seen)]
+    wanted = [file for file in files if extension(file) in extensions]
+    if not wanted:
+        raise UsageError(
+            f"{pattern} holds no input. Files must end in {', '.join(extensions)} (then .gz or .zst, if compressed) "
+            "and lie outside the output folder; name any other file directly."
+        )
+    return wanted, [file for file in files if extension(file) not in extensions]
+
+
+def _glob(pattern: str) -> list[Path]:
+    """Brackets are part of a name if that matches anything, and a character class otherwise."""
+    for spelling in (pattern.replace("[", "[[]"), pattern):
+        if matches := glob.glob(spelling, recursive=True):  # noqa: PTH207 (Path.glob matches hidden entries)
+            return [Path(match) for match in sorted(matches)]
+    return []
+
+
+def _walk(path: Path, exclude: Path | None, seen_folders: set[Path]) -> Iterator[Path]:
+    resolved = path.resolve()
+    if resolved in seen_folders or (exclude and resolved.is_relative_to(exclude)):
+        return
+    if not path.is_dir():
+        yield path
+        return
+    seen_folders.add(resolved)  # links can form a loop
+    for child in sorted(path.iterdir()):
+        if not child.name.startswith("."):
+            yield from _walk(child, exclude, seen_folders)
+
+
+def _describe(file: Path) -> Input:
+    status = file.stat()
+    return Input(str(file), status.st_size, str(status.st_mtime_ns))
