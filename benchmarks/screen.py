@@ -57,9 +57,12 @@ def as_page(body: bytes, content_type: str = "text/html") -> Page:
 
 def full_path_keeps(page: Page, language: str) -> bool:
     try:
-        text = main_text(html_to_unicode(page.content_type, page.body)[1])
+        return is_kept(main_text(html_to_unicode(page.content_type, page.body)[1]), language)
     except PageRefusedError:
         return False
+
+
+def is_kept(text: str, language: str) -> bool:
     detector = load_detector(None)
     found = detector.detect(text)
     return found.language == language and found.score >= detector.min_score(language)
@@ -75,15 +78,18 @@ def furniture(row: dict, chance: random.Random) -> str | None:
     (main[0] if chance.random() < 0.5 else chance.choice(blocks)).insert_before(SLOT)
     for block in reversed(main):
         block.decompose(recursive=False)
-    return page.html
+    return page.html if SLOT in (page.html or "") else None
 
 
-def planted(rows: list[dict], texts: list[str]) -> Iterator[tuple[str, int, Page]]:
+def planted(rows: list[dict], texts: list[str], language: str) -> Iterator[tuple[str, int, Page]]:
     """Each page's furniture around one article of each length, in one of the forms."""
     chance = random.Random(0)
     for frame in filter(None, (furniture(row, chance) for row in rows if row["gold"])):
         for length in LENGTHS:
-            lines = escape(chance.choice(texts)[:length], quote=False).split("\n")
+            text = chance.choice(texts)[:length]
+            if not is_kept(text, language):
+                continue
+            lines = escape(text, quote=False).split("\n")
             form = chance.choice(list(FORMS))
             html, charset = FORMS[form](frame, f"<article><p>{'</p><p>'.join(lines)}</p></article>")
             yield form, length, as_page(html.encode(charset, "xmlcharrefreplace"), f"text/html; charset={charset}")
@@ -91,11 +97,14 @@ def planted(rows: list[dict], texts: list[str]) -> Iterator[tuple[str, int, Page
 
 def report_losses(language: str, pages: Iterator[tuple[str, int | str, Page]]) -> None:
     screen, kept, lost = Screen(language), Counter(), Counter()
+    verdicts = []
     for form, length, page in pages:
+        verdicts.append(screen.might_hold(page))
         if full_path_keeps(page, language):
             kept.update(["all", form, length])
-            lost.update([] if screen.might_hold(page) else ["all", form, length])
-    print(language, "lost:", ", ".join(f"{key} {lost[key]}/{kept[key]}" for key in sorted(kept, key=str)), flush=True)
+            lost.update([] if verdicts[-1] else ["all", form, length])
+    losses = ", ".join(f"{key} {lost[key]}/{kept[key]}" for key in sorted(kept, key=str))
+    print(f"{language}: no to {verdicts.count(False)}/{len(verdicts)}; lost of what the full path keeps: {losses}")
 
 
 def bare_read(files: list[Path]) -> list[bytes]:
@@ -142,7 +151,7 @@ def main() -> None:
         report_losses(language, ((row["set"], "saved", as_page(row["html"])) for row in rows))
     for language in arguments.languages:
         with gzip.open(arguments.crawl / f"{language}.jsonl.gz") as file:
-            report_losses(language, planted(rows, [json.loads(line)["text"] for line in file][1::2]))
+            report_losses(language, planted(rows, [json.loads(line)["text"] for line in file][1::2], language))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,8 @@ _ENTITIES = {
     int.from_bytes(name[:-1].encode()): ord(value[0]) for name, value in html5.items() if ";" in name and len(name) < 9
 }
 _ENTITY_NAMES, _ENTITY_CODES = np.array(sorted(_ENTITIES.items())).T.copy()
-_RARITY_BY_COUNT = (1000 / np.sqrt(np.arange(256).clip(1))).astype(np.int32)
+# By the set of eighths of the text that a letter triple occurs in: the narrower its range, the odder it is.
+_ODDNESS = np.array([840 // len(f"{eighths:b}".strip("0") or "1") for eighths in range(256)])
 # What a byte of text becomes, or 0 where it needs a closer look. NUL and ESC give away UTF-16 and ISO-2022.
 _PLAIN = np.array([byte | 0x20 if chr(byte).isalpha() else _SPACE for byte in range(128)] + [0] * 128)
 _PLAIN[list(b"<&\0\x1b")] = 0
@@ -56,13 +57,13 @@ def _markup_end(page: np.ndarray, at: int) -> int:
     first = page[at + 1]
     if first == _BANG and page[at + 2] == _DASH:
         return _comment_end(page, at)
-    if not (0x61 <= first | 0x20 <= 0x7A or first == _SLASH or first == _BANG):
+    if not (0x61 <= first | 0x20 <= 0x7A or first in (_SLASH, _BANG)):
         return at + 1
     end = _find(page, _GREATER, at)
     if first | 0x20 == _S and end < len(page) and page[end - 1] != _SLASH:
         name, after = _name(page, at + 1)
         name |= _CASELESS
-        if (name == _SCRIPT or name == _STYLE) and (page[after] <= _SPACE or after == end):
+        if name in (_SCRIPT, _STYLE) and (page[after] <= _SPACE or after == end):
             return _closing_tag(page, name, end)
     return end + 1
 
@@ -149,28 +150,30 @@ def _copy_letters(page: np.ndarray, letters: np.ndarray) -> int:
 
 
 def odd_stretches(letters: np.ndarray, width: int) -> Iterator[int]:
-    """The starts of stretches that do not overlap, those whose letter triples are rarest in this text first."""
+    """The starts of stretches that do not overlap, first those whose letter triples occur nowhere else."""
     step = width // 4
-    rarity = _rarity(letters, step)
-    while rarity[best := int(rarity.argmax())]:
+    oddness = _oddness(letters, step)
+    while oddness[best := int(oddness.argmax())]:
         yield best * step
-        rarity[max(best - 3, 0) : best + 4] = 0
+        oddness[max(best - 3, 0) : best + 4] = 0
 
 
 @njit(cache=True)
-def _rarity(letters: np.ndarray, step: int) -> np.ndarray:
+def _oddness(letters: np.ndarray, step: int) -> np.ndarray:
     """For the stretch of four steps that starts at each step."""
-    triples, seen = np.empty(len(letters), np.uint16), np.zeros(1 << 14, np.uint8)
+    triples, eighths = np.empty(len(letters), np.uint16), np.zeros(1 << 14, np.uint8)
     recent = 0
-    for at in range(len(letters)):
-        # Every triple of ideographs or Hangul is rare, which would hide all else on such a page.
-        recent = recent << 16 | (letters[at] & 7 if letters[at] >= 0x3000 else letters[at])
-        triples[at] = triple = np.uint16(((recent << 16) * 0x2545F4914F6CDD1D >> 50) & 0x3FFF)
-        seen[triple] += seen[triple] < 255
-    rarity = np.zeros(len(letters) // step + 4, np.int32)
-    for part in range(len(rarity) - 3):
+    for eighth in range(8):
+        for at in range(len(letters) * eighth // 8, len(letters) * (eighth + 1) // 8):
+            # Nearly every triple of ideographs is unique, which would hide all else on a Chinese page.
+            code = letters[np.uintp(at)]
+            recent = recent << 16 | (code % 13 if code >= 0x3000 else code)
+            triples[np.uintp(at)] = triple = np.uint16(((recent << 16) * 0x2545F4914F6CDD1D >> 50) & 0x3FFF)
+            eighths[triple] |= 1 << eighth
+    oddness = np.zeros(len(letters) // step + 4, np.int32)
+    for part in range(len(oddness) - 3):
         total = 0
         for triple in triples[part * step : (part + 1) * step]:
-            total += _RARITY_BY_COUNT[seen[triple]]
-        rarity[part] = total
-    return rarity[:-3] + rarity[1:-2] + rarity[2:-1] + rarity[3:]
+            total += _ODDNESS[eighths[triple]]
+        oddness[part] = total
+    return oddness[:-3] + oddness[1:-2] + oddness[2:-1] + oddness[3:]
