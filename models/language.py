@@ -20,6 +20,7 @@ VERSION = 1
 
 _WINDOW = 96  # characters in each piece of a sample
 _SHORTEST_LINE = 30  # a shorter one is mostly a name or a heading, and detectors guess
+_MANY_LINES = 24
 _CLEARLY_FOREIGN = 0.65
 _LETTER = re.compile(r"[^\W\d_]")
 # CLD2 refuses controls and noncharacters, no library takes a surrogate, and fastText stops reading at "</s>".
@@ -44,7 +45,7 @@ class Detector(ABC):
     _languages: frozenset[str]
     _sample_sizes: tuple[int, ...]  # in characters; the next is read while the score is under _sure
     _sure: float
-    _lines_read: int
+    _few_lines: int
 
     def knows(self, language: str) -> bool:
         """Whether `detect` can ever give this code."""
@@ -58,7 +59,7 @@ class Detector(ABC):
         language, score = self._label(text)
         if language == UNDETERMINED:
             return Detection(UNDETERMINED, 0.0, None)
-        return Detection(language, score, self._foreign_share(text, language))
+        return Detection(language, score, self._foreign_share(text, language, score))
 
     def drop_foreign_lines(self, text: str, language: str) -> str:
         """The text without the lines that are clearly in another language. Every line is read."""
@@ -77,12 +78,14 @@ class Detector(ABC):
         sample = _readable(_sample(text, size))
         return self._identify(sample, expected) if _LETTER.search(sample) else (UNDETERMINED, 0.0)
 
-    def _foreign_share(self, text: str, language: str) -> float:
+    def _foreign_share(self, text: str, language: str, score: float) -> float:
         lines = [line for line in text.split("\n") if len(line) >= _SHORTEST_LINE]
-        for count in (self._lines_read, 4 * self._lines_read):  # a closer look only where there is some
-            foreign = sum(size for line, size in _sample_lines(lines, count) if self._is_foreign(line, language))
-            if not foreign or len(lines) <= count:
-                break
+        # Most long texts have no foreign line, and a few lines are enough to say so.
+        if score >= self._sure and len(lines) > 2 * self._few_lines:
+            few = _sample_lines(lines, self._few_lines)
+            if not any(self._is_foreign(line, language) for line, _ in few):
+                return 0.0
+        foreign = sum(size for line, size in _sample_lines(lines, _MANY_LINES) if self._is_foreign(line, language))
         return min(foreign / (len(text) - text.count("\n")), 1.0)
 
     def _is_foreign(self, line: str, language: str) -> bool:
@@ -103,7 +106,7 @@ class _Cld2(Detector):
 
     _sample_sizes = (1440, 5760, 24_000)
     _sure = 0.8
-    _lines_read = 8
+    _few_lines = 8
 
     def __init__(self) -> None:
         codes = dict(pycld2.LANGUAGES)
@@ -135,7 +138,7 @@ class _FastText(Detector):
 
     _sample_sizes = (480, 1920, 12_000)
     _sure = 0.76
-    _lines_read = 4
+    _few_lines = 5
 
     def __init__(self, path: str) -> None:
         import fasttext
@@ -163,11 +166,16 @@ def _fasttext_code(label: str) -> str:
     return UNDETERMINED if name.startswith("zxx") else label_code(name)
 
 
+@cache
+def _spread(count: int) -> list[float]:
+    """A point in each of `count` equal parts of 0 to 1. Equal steps could fall in with alternating languages."""
+    return [(part + (0.5 + part * 0.618034) % 1) / count for part in range(count)]
+
+
 def _sample(text: str, size: int) -> str:
     if len(text) <= size:
         return text
-    count = size // _WINDOW
-    starts = (((2 * number + 1) * len(text) // count - _WINDOW) // 2 for number in range(count))
+    starts = (int(point * (len(text) - _WINDOW)) for point in _spread(size // _WINDOW))
     return "\n".join(text[start : start + _WINDOW] for start in starts)
 
 
@@ -176,9 +184,8 @@ def _sample_lines(lines: list[str], count: int) -> list[tuple[str, float]]:
     if len(lines) <= count:
         return [(line, len(line)) for line in lines]
     ends = list(accumulate(map(len, lines)))
-    step = ends[-1] / count
-    hits = Counter(bisect(ends, (number + 0.5) * step) for number in range(count))
-    return [(lines[row], times * step) for row, times in hits.items()]
+    hits = Counter(bisect(ends, point * ends[-1]) for point in _spread(count))
+    return [(lines[row], times * ends[-1] / count) for row, times in hits.items()]
 
 
 def _readable(text: str) -> str:

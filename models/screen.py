@@ -52,7 +52,7 @@ def _letters(page: Page) -> np.ndarray:
     letters, is_utf8 = shown_letters(page.body)
     if is_utf8:
         return letters
-    _, html = html_to_unicode(page.content_type, page.body)
+    _, html = html_to_unicode(page.content_type, page.body, url=page.origin.url)
     return shown_letters(html.replace("\0", "").replace("\x1b", "").encode(errors="replace"))[0]
 
 

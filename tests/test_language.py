@@ -150,6 +150,12 @@ def test_a_long_text_is_not_judged_by_its_start(detector):
     assert found.foreign_share == pytest.approx(0.2, abs=0.06)
 
 
+@pytest.mark.parametrize("repeats", [32, 60, 480])
+def test_a_sample_does_not_fall_in_with_alternating_languages(detector, repeats):
+    found = detector.detect("\n".join([ICELANDIC[0], ENGLISH[0]] * repeats))
+    assert 0.3 < found.foreign_share < 0.7
+
+
 def test_foreign_lines_are_measured_and_dropped(detector):
     native = [ICELANDIC[0], "", "Read more", *ICELANDIC[1:]]
     text = "\n".join([*native[:4], ENGLISH[0], *native[4:]])
