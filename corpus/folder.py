@@ -1,0 +1,117 @@
+"""A corpus folder, and the commit that swaps one whole corpus for the next."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from .errors import CrawlsiftError, UsageError
+from .files import atomically, checksum
+from .ledger import total
+from .manifest import Manifest, Provenance, PublishedFile, PublishedShard, read_manifest
+from .schema import SCHEMA
+
+PARTITIONS = ("clean", "dirty")
+_OUR_FILES = "part-*.parquet"
+# Without it, `datasets.load_dataset(folder)` would mix the partitions.
+_CARD = """---
+configs:
+- config_name: clean
+  default: true
+  data_files: clean/*.parquet
+- config_name: dirty
+  data_files: dirty/*.parquet
+---
+A text corpus built by crawlsift. `clean/` is the corpus, `dirty/` holds what was rejected and why,
+and `manifest.json` records the inputs, the recipe and the counts.
+"""
+
+
+@dataclass(frozen=True)
+class CorpusFolder:
+    root: Path
+
+    @property
+    def work(self) -> Path:
+        return self.root / ".crawlsift"
+
+    @property
+    def staged(self) -> Path:
+        return self.work / "staged"
+
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
+
+    def unpublished(self, path: str) -> Path:
+        """Where a file of the corpus waits for the commit."""
+        return self.staged / path.replace("/", "-")
+
+    def manifest(self) -> Manifest | None:
+        path = self.root / "manifest.json"
+        return read_manifest(path) if path.exists() else None
+
+    def holds(self, manifest: Manifest) -> bool:
+        return all((self.root / file.path).exists() for file in manifest.files)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Hold the folder for one build. The lock goes with the process, however that ends."""
+        self._refuse_foreign_files()
+        self.staged.mkdir(parents=True, exist_ok=True)
+        with (self.work / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise CrawlsiftError(f"Another build is writing to {self.root}. Wait for it to finish.") from None
+            yield
+
+    def _refuse_foreign_files(self) -> None:
+        if self.root.is_file():
+            raise UsageError(f"The output {self.root} is a file. Name a folder.")
+        if self.root.is_dir() and not self.work.is_dir() and not self.manifest():
+            for entry in sorted(self.root.iterdir()):
+                if not entry.name.startswith("."):
+                    raise UsageError(f"{self.root} holds {entry.name} and is not a corpus. Name a new or empty folder.")
+
+    def commit(self, shards: list[PublishedShard], build: Provenance, unreadable: dict[str, str]) -> None:
+        """Add the new files, swap the manifest, then delete the old ones. Safe to repeat."""
+        counts = total(shard.ledger for shard in shards)
+        if not counts.balances:
+            raise CrawlsiftError(f"The ledger does not balance ({counts}), so nothing was published. Please report it.")
+        files = [file for shard in shards for file in shard.files]
+        files += [self._empty_file(partition) for partition in PARTITIONS if not getattr(counts, partition)]
+        for partition in PARTITIONS:
+            (self.root / partition).mkdir(exist_ok=True)
+        for file in files:
+            if self.unpublished(file.path).exists():
+                self.unpublished(file.path).replace(self.root / file.path)
+        if not (self.root / "README.md").exists():
+            self._write("README.md", _CARD)
+        inputs = sorted({shard.unit.input.path for shard in shards})
+        manifest = Manifest(
+            counts=counts, files=files, inputs=inputs, unreadable=unreadable, build=build, shards=shards
+        )
+        self._write("manifest.json", manifest.model_dump_json(indent=1))
+        self.tidy(manifest)
+
+    def tidy(self, manifest: Manifest) -> None:
+        """Delete the files of ours that the manifest does not refer to."""
+        wanted = {self.root / file.path for file in manifest.files}
+        wanted |= {self.staged / name for shard in manifest.shards for name in shard.staged}
+        published = (path for partition in PARTITIONS for path in (self.root / partition).glob(_OUR_FILES))
+        for path in {*published, *self.staged.iterdir()} - wanted:
+            path.unlink(missing_ok=True)
+
+    def _empty_file(self, partition: str) -> PublishedFile:
+        path = f"{partition}/part-empty.parquet"
+        with atomically(self.unpublished(path)) as partial:
+            pq.write_table(SCHEMA.empty_table(), partial)
+        return PublishedFile(path=path, rows=0, sha256=checksum(self.unpublished(path)))
+
+    def _write(self, name: str, content: str) -> None:
+        with atomically(self.root / name, scratch=self.staged) as partial:
+            partial.write_text(content, "utf-8")

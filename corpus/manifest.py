@@ -1,0 +1,67 @@
+"""manifest.json: the files that are the corpus, and everything that went into them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from .errors import UsageError
+from .ledger import Ledger
+from .units import Unit
+
+FORMAT_VERSION = 1
+
+
+class PublishedFile(BaseModel):
+    path: str  # within the corpus folder
+    rows: int
+    sha256: str
+
+
+class PublishedShard(BaseModel):
+    """What became of one unit of an input. `name` changes whenever its rows do."""
+
+    name: str
+    unit: Unit
+    staged: list[str]
+    ledger: Ledger
+    clean: PublishedFile | None = None
+    dirty: PublishedFile | None = None
+
+    @property
+    def files(self) -> list[PublishedFile]:
+        return [file for file in (self.clean, self.dirty) if file]
+
+
+class Provenance(BaseModel):
+    """What is known of a build before it runs. An equal `fingerprint` means that there is nothing to do."""
+
+    crawlsift_version: str
+    language: str
+    recipe_name: str
+    recipe: dict[str, Any]
+    overrides: dict[str, Any]
+    limits: dict[str, dict[str, float]]
+    model_digests: dict[str, str]
+    fingerprint: str
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    counts: Ledger
+    files: list[PublishedFile]
+    inputs: list[str]
+    unreadable: dict[str, str]  # input -> cause; tried again by the next build
+    build: Provenance
+    shards: list[PublishedShard]
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise UsageError(f"{path} was written by a newer crawlsift. Upgrade to build into this corpus.")
+        return Manifest.model_validate(stored)
+    except (ValidationError, ValueError, KeyError, TypeError) as error:
+        raise UsageError(f"{path} is not a crawlsift manifest. Restore it, or choose another --output.") from error

@@ -1,0 +1,92 @@
+"""What a call asks for, once the recipe, the corpus's stored settings and the flags are put together."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..corpus.errors import UsageError
+from ..corpus.folder import CorpusFolder
+from ..corpus.manifest import Manifest
+from .recipe import Recipe, Settings, recipe_from
+from .recipe_files import recipe_names, recipe_settings, with_absolute_paths
+
+_THIS_CALL_ONLY = ("output", "workers")
+_KEPT_ACROSS_RECIPES = ("language", "language_model", "models", "curated", "labels", "train", "electra")
+
+
+@dataclass(frozen=True)
+class BuildCall:
+    recipe: Recipe
+    recipe_name: str
+    overrides: Settings  # the flags of this build and of the earlier ones with this recipe
+    folder: CorpusFolder
+    previous: Manifest | None
+    gave_curated: bool
+
+    @property
+    def stored_inputs(self) -> list[str]:
+        return self.previous.build.recipe["inputs"] if self.previous else []
+
+    def settings_to_store(self) -> Settings:
+        inputs = sorted({*self.stored_inputs, *self.recipe.inputs})
+        return _without(self.recipe.settings(), *_THIS_CALL_ONLY) | {"inputs": inputs}
+
+
+def plain_call(recipe_name: str | None, flags: Settings) -> Recipe:
+    """For the commands that have no corpus to remember anything."""
+    return _checked(_layer(recipe_settings(recipe_name or "default"), with_absolute_paths(flags, Path.cwd())))
+
+
+def build_call(recipe_name: str | None, flags: Settings) -> BuildCall:
+    flags, named = with_absolute_paths(flags, Path.cwd()), recipe_settings(recipe_name or "default")
+    output = (named | flags).get("output")
+    if not isinstance(output, str) or "://" in output:
+        raise UsageError("Name a local folder for the corpus with --output.")
+    folder = CorpusFolder(Path(output).resolve())
+    previous = folder.manifest()
+    name, overrides = _full_name(recipe_name or "default"), flags
+    if previous:
+        stored = _without(previous.build.recipe, "inputs")
+        kept = {key: value for key, value in stored.items() if key.partition(".")[0] in _KEPT_ACROSS_RECIPES}
+        name, named = (name, _layer(kept, named)) if recipe_name else (previous.build.recipe_name, stored)
+        overrides = _layer(previous.build.overrides, flags) if name == previous.build.recipe_name else flags
+    settings = _layer(named, overrides)
+    if "language" not in settings:
+        raise UsageError("Name the corpus's language with --language, such as is, et or eu, or any for all of them.")
+    recipe = _checked(settings)
+    if previous and recipe.language != previous.build.language:
+        raise UsageError(
+            f"{folder.root} is a corpus for '{previous.build.language}', not '{recipe.language}'. "
+            "Choose another --output."
+        )
+    if not previous and not recipe.inputs:
+        raise UsageError("Name at least one input: a file, a folder or a glob.")
+    overrides = _without(overrides, "inputs", *_THIS_CALL_ONLY)
+    return BuildCall(recipe, name, overrides, folder, previous, gave_curated="curated" in flags)
+
+
+def _full_name(recipe_name: str) -> str:
+    return recipe_name.lower() if recipe_name.lower() in recipe_names() else str(Path(recipe_name).resolve())
+
+
+def _layer(below: Settings, above: Settings) -> Settings:
+    """`models` and `curated` are alternatives, so naming one puts the other aside."""
+    if above.get("models"):
+        below = below | {"curated": None, "labels": None}
+    elif above.get("curated"):
+        below = below | {"models": None}
+    return below | above
+
+
+def _without(settings: Settings, *keys: str) -> Settings:
+    return {key: value for key, value in settings.items() if key not in keys}
+
+
+def _checked(settings: Settings) -> Recipe:
+    recipe = recipe_from(settings)
+    if recipe.models and recipe.curated:
+        raise UsageError("Give --models or --curated, not both.")
+    if recipe.labels and not recipe.curated:
+        raise UsageError("--labels is for training, so it needs --curated.")
+    if recipe.curated and recipe.language == "any":
+        raise UsageError("Scorers are trained for one language. Name it with --language.")
+    return recipe

@@ -1,0 +1,114 @@
+"""The command line. Each command imports what it needs, so that --help answers at once."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from ..corpus.errors import CrawlsiftError, UsageError
+from .beam_options import split_flags
+
+_SETTINGS = ("inputs", "output", "language", "language_model", "models", "curated", "labels", "workers")
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--output": {"metavar": "DIR", "help": "the folder to write to"},
+    "--language": {"metavar": "CODE", "help": "an ISO 639 code such as is, et or eu; `any` turns the filter off"},
+    "--recipe": {"metavar": "NAME|FILE", "help": "default, raw, dedup, fineweb, or a .toml file"},
+    "--set": {"metavar": "KEY=VALUE", "action": "append", "default": [], "help": "change one setting; repeatable"},
+    "--workers": {"metavar": "N", "help": "processes to use (default: all cores)"},
+    "--language-model": {"metavar": "MODEL", "help": "a fastText file or hf://owner/repo/file"},
+    "--models": {"metavar": "DIR", "help": "scorers made by `crawlsift train`"},
+    "--curated": {"metavar": "PATH", "help": "good text in the language, to train scorers on"},
+    "--crawl": {"metavar": "PATH", "help": "a sample of the crawl to be filtered"},
+    "--labels": {"metavar": "PATH", "help": "JSON Lines with `text` and `label` (1 is good), to train on"},
+    "--remove": {
+        "metavar": "PATH",
+        "action": "append",
+        "default": [],
+        "help": "take an input's rows out of the corpus",
+    },
+    "--folds": {"metavar": "K", "type": int, "help": "train and test by K-fold cross-validation"},
+    "--json": {"metavar": "FILE", "help": "also write the figures to this file"},
+}
+_SHARED = ("--language", "--recipe", "--set", "--workers", "--language-model", "--curated")
+_COMMANDS = {
+    "build": (
+        "turn archives into a clean and a dirty partition",
+        "--output",
+        *_SHARED,
+        "--labels",
+        "--models",
+        "--remove",
+    ),
+    "train": ("train the quality scorers for a language", "--output", *_SHARED, "--crawl", "--labels"),
+    "evaluate": ("measure the filters against labelled text", *_SHARED, "--models", "--crawl", "--folds", "--json"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See {self.prog} --help.")
+
+
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    parser = _Parser(prog="crawlsift", description="Turn Common Crawl into a pre-training corpus.")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (summary, *flags) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.", allow_abbrev=False)
+        for flag in flags:
+            command.add_argument(flag, **_OPTIONS[flag])
+    build, evaluate = commands.choices["build"], commands.choices["evaluate"]
+    build.add_argument("inputs", metavar="INPUT", nargs="*", help="WARC, WET, ARC, JSON Lines or Parquet")
+    build.epilog = "An INPUT is a file, a folder or a glob. Other options, such as --runner, go to Beam."
+    evaluate.add_argument("test_labels", metavar="LABELS", help="JSON Lines with `text` and `label` (1 is good)")
+    return parser, commands.choices
+
+
+def _run(arguments: list[str]) -> None:
+    parser, commands = _parsers()
+    if not arguments or arguments[0] not in commands:
+        parser.parse_args(arguments or ["--help"])  # prints the help or refuses the command
+    name, *rest = arguments
+    own, beam_flags = split_flags(rest, ["--help", *_COMMANDS[name][1:]])
+    args = commands[name].parse_intermixed_args(own)
+
+    from .call import build_call, plain_call
+    from .recipe_files import assignments
+    from .running import Runner
+
+    flags = assignments(args.set) | {key: value for key in _SETTINGS if (value := getattr(args, key, None))}
+    if name == "build":
+        from .build import build
+
+        call = build_call(args.recipe, flags)
+        build(call, Runner(call.recipe.workers, beam_flags), args.remove)
+    elif name == "train":
+        from .train import train
+
+        recipe = plain_call(args.recipe, flags)
+        train(recipe, args.crawl, Runner(recipe.workers, beam_flags))
+    else:
+        from .evaluate import evaluate
+
+        evaluate(args.test_labels, plain_call(args.recipe, flags), args.crawl, args.folds, args.json)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    logging.getLogger("apache_beam").setLevel(logging.CRITICAL + 1)
+    logging.getLogger().addHandler(logging.NullHandler())  # Beam logs through the root logger too
+    try:
+        _run(list(sys.argv[1:] if arguments is None else arguments))
+    except KeyboardInterrupt:
+        return _fail("interrupted. Finished work is saved, and the same command goes on from there.", 1)
+    except (CrawlsiftError, OSError) as error:
+        return _fail(str(error), getattr(error, "exit_status", 1))
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    from .terminal import say
+
+    say(f"crawlsift: {message}")
+    return status

@@ -1,0 +1,21 @@
+"""A recipe's verdict on documents, outside a build."""
+
+from pathlib import Path
+from typing import Any
+
+import apache_beam as beam
+
+from ..corpus.errors import UsageError
+from ..transforms.batches import RunStages
+from .chain import chain_for
+from .recipe_files import read_recipe
+
+
+@beam.ptransform_fn
+def JudgeDocuments(documents: Any, recipe: str = "default", **settings: Any) -> Any:
+    """Everything that a recipe does to a document but dedup: language, edits, measures, scores and reasons."""
+    chosen = read_recipe(recipe, **settings)
+    if chosen.curated:
+        raise UsageError("JudgeDocuments does not train. Run `crawlsift train`, and pass its folder as `models`.")
+    chain = chain_for(chosen, Path(chosen.models) if chosen.models else None)
+    return documents | RunStages(chain.stages.values(), chain.electra, chain.policy)

@@ -1,0 +1,78 @@
+"""Where settings come from: a named recipe or a file, then what the corpus remembers, then the flags."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..corpus.errors import UsageError
+from .recipe import Recipe, Settings, check_keys, dotted, flatten, nearest, recipe_from
+
+_SHIPPED = Path(__file__).with_name("recipes")
+_PATH_KEYS = ("inputs", "output", "language_model", "models", "curated", "labels", "train.sentencepiece", "train.kenlm")
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in _SHIPPED.glob("*.toml"))
+
+
+def read_recipe(name: str = "default", **settings: Any) -> Recipe:
+    """A named recipe or a recipe file. Tables are given as dicts: `dedup={"threshold": 0.9}`."""
+    overrides = dict(flatten(settings))
+    check_keys(overrides, "read_recipe")
+    return recipe_from(recipe_settings(name) | with_absolute_paths(overrides, Path.cwd()))
+
+
+def recipe_settings(name: str, within: tuple[Path, ...] = ()) -> Settings:
+    """A file starts from the recipe that its `base` names, and from `default` without one."""
+    path = _find(name, within[-1].parent if within else Path.cwd())
+    if path in within:
+        raise UsageError(f"The recipe {path} is its own base. Name another one.")
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise UsageError(f"The recipe {path} is not TOML in UTF-8: {error}.") from None
+    own = dict(flatten(table))
+    base = own.pop("base", None if path.parent == _SHIPPED else "default")
+    check_keys(own, str(path))
+    return (recipe_settings(str(base), (*within, path)) if base else {}) | with_absolute_paths(own, path.parent)
+
+
+def _find(name: str, folder: Path) -> Path:
+    if name.lower() in recipe_names():
+        return _SHIPPED / f"{name.lower()}.toml"
+    path = (folder / Path(name).expanduser()).resolve()
+    if path.is_file():
+        return path
+    if path.suffix.lower() == ".toml":
+        raise UsageError(f"The recipe file {name} does not exist.")
+    raise UsageError(
+        f"There is no recipe '{name}'. Did you mean '{nearest(name, recipe_names())}'? "
+        f"Give one of {', '.join(recipe_names())}, or a .toml file."
+    )
+
+
+def assignments(given: Sequence[str]) -> Settings:
+    """The KEY=VALUE pairs of --set. An empty value clears a setting."""
+    settings = {}
+    for assignment in given:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise UsageError(f"--set {assignment} has no value. Write --set KEY=VALUE.")
+        settings[dotted(key)] = value.strip().strip("\"'") or None
+    check_keys(settings, "--set")
+    return settings
+
+
+def with_absolute_paths(settings: Settings, folder: Path) -> Settings:
+    """So that they mean the same to a worker, and to a rebuild from another folder."""
+
+    def absolute(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [absolute(each) for each in value]
+        is_path = isinstance(value, Path) or (isinstance(value, str) and "://" not in value and value[:3] != "cc:")
+        return str(folder / Path(value).expanduser()) if is_path else value
+
+    if isinstance(settings.get("inputs"), str):
+        settings = settings | {"inputs": [settings["inputs"]]}
+    return {key: absolute(value) if key in _PATH_KEYS else value for key, value in settings.items()}

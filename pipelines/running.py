@@ -1,0 +1,54 @@
+"""Run a graph on the runner that the user chose, and bring a worker's error back as what it was."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..corpus.errors import CrawlsiftError, UsageError
+from ..transforms.shards import Shard
+from . import terminal
+from .beam_options import is_local
+
+_WORTH_A_WORKER = 2 << 20  # bytes of input that take about as long as starting one
+# Beam passes a worker's exception on as text.
+_OUR_ERROR = re.compile(
+    r"^(?:crawlsift\.corpus\.errors\.(\w+)|OSError|PermissionError): (.*?)(?: \[while running '|\Z)", re.M | re.S
+)
+
+
+@dataclass(frozen=True)
+class Runner:
+    workers: int | None = None
+    beam_flags: Sequence[str] = ()
+
+    def run(self, graph: Callable[[Any], object], shards: Sequence[Shard], finishing: str) -> None:
+        pipeline = self._pipeline(shards)
+        graph(pipeline)
+        try:
+            with terminal.reading_progress([(shard.path("extract"), shard.unit.size) for shard in shards], finishing):
+                pipeline.run().wait_until_finish()
+        except Exception as error:
+            found = _OUR_ERROR.search(
+                f"{type(error).__module__}.{type(error).__name__}: {error}".removeprefix("builtins.")
+            )
+            if not found:
+                raise
+            raise (UsageError if found[1] == "UsageError" else CrawlsiftError)(found[2].strip()) from None
+
+    def _pipeline(self, shards: Sequence[Shard]) -> Any:
+        import apache_beam as beam
+        from apache_beam.options.pipeline_options import PipelineOptions
+
+        from .local_runner import LocalRunner, all_cores
+
+        options = PipelineOptions(list(self.beam_flags))
+        given = options.get_all_options(drop_default=True)
+        if not is_local(given.get("runner")):
+            try:
+                return beam.Pipeline(options=options)
+            except (ValueError, ImportError) as error:
+                raise UsageError(f"Beam refuses these options: {error}") from None
+        useful = sum(shard.unit.size for shard in shards) // _WORTH_A_WORKER
+        workers = self.workers or given.get("direct_num_workers") or min(all_cores(), useful)
+        return beam.Pipeline(LocalRunner(max(1, min(workers, len(shards)))), options)

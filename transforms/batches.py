@@ -1,0 +1,47 @@
+"""Documents in batches, beside the columns that the stages work on."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import apache_beam as beam
+import pyarrow as pa
+
+from ..corpus.document import Document
+from ..corpus.schema import SCHEMA
+from .stages import AskElectra, Columns, Stage, typed
+
+_BATCH = 256
+
+
+class Batch(NamedTuple):
+    documents: Sequence[Document]
+    columns: Columns
+
+    @classmethod
+    def of(cls, documents: Sequence[Document]) -> "Batch":
+        columns = typed({name: [getattr(each, name) for each in documents] for name in ("text", "language")})
+        refusals = [next((why for why in each.reasons if why.startswith("extraction/")), None) for each in documents]
+        return cls(documents, {**columns, "refusal": pa.array(refusals, pa.string())})
+
+    def add(self, stage: Stage) -> "Batch":
+        return Batch(self.documents, {**self.columns, **stage(self.columns)})
+
+    def updated_documents(self) -> list[Document]:
+        rows = pa.table({name: self.columns[name] for name in SCHEMA.names if name in self.columns}).to_pylist()
+        return [document.updated(row) for document, row in zip(self.documents, rows, strict=True)]
+
+
+@beam.ptransform_fn
+def RunStages(
+    documents: Any, stages: Iterable[Stage], electra: AskElectra | None = None, last: Stage | None = None
+) -> Any:
+    batches = documents | beam.BatchElements(_BATCH, _BATCH) | beam.Map(Batch.of)
+    for number, stage in enumerate(stages):
+        batches |= f"Stage{number}" >> beam.Map(Batch.add, stage)
+    if electra:
+        from .electra import RunElectra
+
+        batches |= RunElectra(electra, Batch.add)
+    if last:
+        batches |= "Last" >> beam.Map(Batch.add, last)
+    return batches | beam.FlatMap(Batch.updated_documents).with_output_types(Document)

@@ -1,0 +1,91 @@
+"""The first stage: from a unit of an input to batches of text, and a ledger of what was passed over."""
+
+import atexit
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal, TypeVar
+
+import pyarrow as pa
+
+from ..corpus.ledger import Ledger
+from ..corpus.records import Oversized, Page, Skipped, Text
+from ..corpus.schema import ORIGIN
+from ..corpus.units import Unit, read_unit
+from ..models import screen
+from ..text import extract
+from ..text.extractors import Job, page_text
+from .isolation import Isolated
+
+EXTRACTED = ORIGIN.append(pa.field("text", pa.string())).append(pa.field("refusal", pa.string()))
+_BYTES_TO_PARSE, _CHARACTERS_TO_STAGE = 1 << 20, 4 << 20  # at a time
+_ROW_WEIGHT = 500  # bounds a batch of tiny documents too
+_PROBE = b"<title>Probe</title><p>A page that every extractor can read.</p>"
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Extract:
+    """Pages that are very unlikely to be in `screen_for` are skipped before they are parsed."""
+
+    extractor: Literal["builtin", "trafilatura"] = "builtin"
+    screen_for: str | None = None
+    version: tuple[int, ...] = field(default=(1, extract.VERSION, screen.VERSION), init=False)
+
+    def batches(self, unit: Unit, ledger: Ledger) -> Iterator[pa.RecordBatch]:
+        chunks = _chunks(self._screened(unit, ledger), _record_size, _BYTES_TO_PARSE)
+        rows = (row for chunk in chunks for row in self._rows(chunk))
+        for batch in _chunks(rows, lambda row: len(row["text"]), _CHARACTERS_TO_STAGE):
+            yield pa.RecordBatch.from_pylist(batch, EXTRACTED)
+
+    def _screened(self, unit: Unit, ledger: Ledger) -> Iterator[Page | Text | Oversized]:
+        language_screen = _screen(self.screen_for) if self.screen_for else None
+        for record in read_unit(unit):
+            ledger.records += 1
+            if isinstance(record, Skipped):
+                ledger.skip(record)
+            elif isinstance(record, Page) and language_screen and not language_screen.might_hold(record):
+                ledger.skip(Skipped("other_language", record.origin.offset))
+            else:
+                yield record
+
+    def _rows(self, records: list[Page | Text | Oversized]) -> Iterator[dict]:
+        pages = (record for record in records if isinstance(record, Page))
+        jobs = [Job(self.extractor, page.body, page.content_type, page.origin.url) for page in pages]
+        parsed = iter(_parser(self.extractor, threading.get_ident()).map(jobs))
+        for record in records:
+            if isinstance(record, Page):
+                text, refusal = next(parsed) or ("", "extraction/crashed")
+            else:
+                text, refusal = (record.text, None) if isinstance(record, Text) else ("", "extraction/too_large")
+            yield {name: getattr(record.origin, name) for name in _ORIGIN_NAMES} | {"text": text, "refusal": refusal}
+
+
+_ORIGIN_NAMES = ORIGIN.names
+_screen = cache(screen.Screen)
+
+
+@cache
+def _parser(extractor: str, thread: int) -> Isolated:
+    """One child for each thread, since a cluster's worker runs several bundles at once."""
+    parser = Isolated(page_text, Job(extractor, _PROBE))
+    atexit.register(parser.close)
+    return parser
+
+
+def _record_size(record: Page | Text | Oversized) -> int:
+    return len(record.body) if isinstance(record, Page) else len(record.text) if isinstance(record, Text) else 0
+
+
+def _chunks(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+    chunk, total = [], 0
+    for item in items:
+        chunk.append(item)
+        total += size(item) + _ROW_WEIGHT
+        if total >= limit:
+            yield chunk
+            chunk, total = [], 0
+    if chunk:
+        yield chunk
