@@ -1,0 +1,62 @@
+"""Curated text as passages of about the length of a short web page, within a bound on memory."""
+
+import heapq
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import xxhash
+
+from ..corpus.errors import UsageError
+
+FEWEST_CHARACTERS = 10_000
+_SHORTEST, _USUAL, _LONGEST = 400, 1200, 2000
+_SENTENCE_END = re.compile(r"[.!?]\s|[。।\n]")
+_HELD_OUT_STRETCHES = 20
+_MOST_HELD_OUT = 2000
+
+
+def sample_passages(texts: Iterable[str], max_characters: int) -> list[str]:
+    """The distinct passages, in their order. Past the bound, those with the highest hashes are kept."""
+    heap: list[tuple[int, int, str]] = []
+    seen: set[int] = set()
+    size = floor = 0
+    for place, passage in enumerate(_passages(texts)):
+        key = xxhash.xxh3_64_intdigest(passage.encode("utf-8", "replace"))
+        if key > floor and key not in seen:
+            heapq.heappush(heap, (key, place, passage))
+            seen.add(key)
+            size += len(passage)
+        while size > max_characters:
+            floor, _, dropped = heapq.heappop(heap)
+            seen.remove(floor)
+            size -= len(dropped)
+    if size < FEWEST_CHARACTERS:
+        raise UsageError(
+            f"The curated text has {size:,} characters, repeats aside. Training needs at least "
+            f"{FEWEST_CHARACTERS:,}, and good scorers need a few million. Give more text."
+        )
+    return [passage for _, _, passage in sorted(heap, key=lambda entry: entry[1])]
+
+
+def hold_out(passages: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The passages to learn from and those to calibrate on: an eighth, in stretches, since neighbours share names."""
+    count = max(2, min(len(passages) // 8, _MOST_HELD_OUT))
+    stretches = min(count, _HELD_OUT_STRETCHES)
+    held = {at * len(passages) // stretches + step for at in range(stretches) for step in range(count // stretches)}
+    return [text for at, text in enumerate(passages) if at not in held], [passages[at] for at in sorted(held)]
+
+
+def _passages(texts: Iterable[str]) -> Iterator[str]:
+    pending = ""
+    for text in texts:
+        pending, start = f"{pending}\n{text}".strip(), 0
+        while len(pending) - start > _LONGEST:
+            found = _SENTENCE_END.search(pending, start + _USUAL, start + _LONGEST - _SHORTEST)
+            end = found.end() if found else start + _USUAL
+            yield pending[start:end]
+            start = end
+        if len(pending) >= _SHORTEST:
+            yield pending[start:]
+            pending = ""
+    if pending:
+        yield pending

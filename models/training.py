@@ -1,0 +1,167 @@
+"""Trains the CPU scorers from curated text, with crawl text and labels where there are some."""
+
+import shutil
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..corpus.errors import UsageError
+from ..corpus.training_text import Labelled
+from ..text.profile import Profile
+from .bundle import CARD_FILE, NGRAMS_FILE, TOKENIZER_FILE, Card, write_bundle
+from .combined import Combined
+from .combined_training import Example, fit, from_curated
+from .features import Features, features_of
+from .kneser_ney import write_arpa
+from .passages import hold_out, sample_passages
+from .perplexity import NgramModel, piece_names, train_tokenizer
+from .profiling import derive_profile
+from .train_settings import Normaliser, ScorerSettings
+from .words import split_words
+
+Report = Callable[[str], None]
+SCORE_LIMIT = 0.5
+_CURATED_KEPT = 0.95  # by the perplexity limit, without labels
+_FEWEST_OF_A_CLASS = 50  # labels that may choose the perplexity limit
+_BUCKET_QUANTILES = (0.3, 0.6)  # CCNet's
+_FEWEST_CRAWLED, _MOST_CRAWLED, _LONGEST_CRAWLED = 50, 4000, 4000
+
+
+@dataclass(frozen=True)
+class Trained:
+    combined: Combined
+    limits: dict[str, float]
+    buckets: tuple[float, float]
+    out_of_fold_scores: np.ndarray  # `quality_score` of each labelled document, from a model fitted without it
+
+
+@dataclass(frozen=True)
+class Groundwork:
+    """All that comes from the curated text alone."""
+
+    ngrams: NgramModel
+    normaliser: Normaliser
+    profile: Profile
+    unseen: list[Features]  # of curated passages, by an n-gram model that had not met them
+    characters: int
+
+    def crawled(self, texts: Sequence[str]) -> list[Features]:
+        sample = texts[:: -(-len(texts) // _MOST_CRAWLED) or 1]
+        return [found for text in sample if (found := features_of(text[:_LONGEST_CRAWLED], self.ngrams))]
+
+    def example(self, row: Labelled) -> Example | None:
+        """None for a text without words."""
+        features = features_of(row.text, self.ngrams)
+        if features is None:
+            return None
+        is_bad = np.full(len(row.text), not row.label and not row.spans)
+        for start, end, _ in row.spans:
+            is_bad[start:end] = True
+        return Example(features, 1 - row.label, np.array([is_bad[start:end].mean() for start, end in features.spans]))
+
+
+def train_scorers(
+    language: str,
+    curated: Iterable[str],
+    crawl: Sequence[str],
+    labels: Sequence[Labelled],
+    folder: Path,
+    settings: ScorerSettings,
+    report: Report,
+) -> Trained:
+    """Writes a bundle to `folder`. `crawl` and `labels` may each be empty."""
+    groundwork = lay_groundwork(curated, folder, settings, report)
+    report("Fitting the combined scorer")
+    crawled = groundwork.crawled(crawl)
+    trained = learn(groundwork, crawled, [groundwork.example(row) for row in labels])
+    save(language, groundwork, trained, folder, crawl_documents=len(crawled), labelled_documents=len(labels))
+    return trained
+
+
+def lay_groundwork(curated: Iterable[str], folder: Path, settings: ScorerSettings, report: Report) -> Groundwork:
+    """Writes the tokenizer and the n-gram model to `folder`."""
+    if bool(settings.sentencepiece) != bool(settings.kenlm):
+        raise UsageError("train.sentencepiece and train.kenlm belong together. Give both files, or neither.")
+    report("Reading the curated text")
+    passages = sample_passages(curated, settings.max_characters)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / CARD_FILE).unlink(missing_ok=True)
+    normaliser = settings.normaliser if settings.kenlm else "crawlsift"
+    unseen = (_adopt_ngrams if settings.kenlm else _train_ngrams)(passages, folder, settings, report)
+    ngrams = NgramModel(folder / TOKENIZER_FILE, folder / NGRAMS_FILE, normaliser)
+    report("Deriving the language profile")
+    return Groundwork(ngrams, normaliser, derive_profile(passages), unseen, sum(map(len, passages)))
+
+
+def learn(groundwork: Groundwork, crawled: Sequence[Features], labelled: Sequence[Example | None]) -> Trained:
+    examples = [example for example in labelled if example]
+    combined, scores = from_curated(groundwork.unseen), np.zeros(len(labelled))
+    if examples:
+        combined, scores[[example is not None for example in labelled]] = fit(combined, examples)
+    ordinary = crawled if len(crawled) >= _FEWEST_CRAWLED else groundwork.unseen
+    head, middle = np.quantile([features.perplexity for features in ordinary], _BUCKET_QUANTILES).tolist()
+    limits = {"quality/score": SCORE_LIMIT, "quality/perplexity": _perplexity_limit(groundwork.unseen, examples)}
+    return Trained(combined, limits, (head, middle), scores)
+
+
+def save(language: str, groundwork: Groundwork, trained: Trained, folder: Path, **counts: int) -> None:
+    card = Card(
+        language=language,
+        normaliser=groundwork.normaliser,
+        learned_from={"curated_characters": groundwork.characters, **counts},
+        limits=trained.limits,
+        buckets=trained.buckets,
+        stop_words=groundwork.profile.stop_words,
+        rule_limits=groundwork.profile.limits,
+        window_weights=trained.combined.windows.tolist(),
+        document_weights=trained.combined.document.tolist(),
+    )
+    write_bundle(folder, card, trained.combined.grams)
+
+
+def _train_ngrams(passages: list[str], folder: Path, settings: ScorerSettings, report: Report) -> list[Features]:
+    """Calibration needs text that the model has not met, so a first model goes without some."""
+    seen, held = hold_out(passages)
+    report("Training the tokenizer")
+    tokenizer = train_tokenizer((split_words(text).spaced for text in seen), settings.vocabulary)
+    (folder / TOKENIZER_FILE).write_bytes(tokenizer.serialized_model_proto())
+    report("Estimating the n-gram model")
+    ids = {text: np.array(tokenizer.encode(split_words(text).spaced), np.int32) for text in passages}
+    write_arpa([ids[text] for text in seen], piece_names(tokenizer), settings.order, folder / NGRAMS_FILE)
+    unseen = _all_features(held, NgramModel(folder / TOKENIZER_FILE, folder / NGRAMS_FILE, "crawlsift"))
+    write_arpa(list(ids.values()), piece_names(tokenizer), settings.order, folder / NGRAMS_FILE)
+    return unseen
+
+
+def _adopt_ngrams(passages: list[str], folder: Path, settings: ScorerSettings, report: Report) -> list[Features]:
+    report("Loading the given tokenizer and n-gram model")
+    tokenizer, ngrams = Path(settings.sentencepiece or "").expanduser(), Path(settings.kenlm or "").expanduser()
+    model, (_, held) = NgramModel(tokenizer, ngrams, settings.normaliser), hold_out(passages)
+    if (known := np.mean([model.knows(text, split_words(text)) for text in held])) < 0.8:
+        raise UsageError(
+            f"{ngrams} knows only {known:.0%} of the pieces that {tokenizer} makes of the curated text. "
+            "Give the pair that was trained together, and set train.normaliser to the form of text that it expects."
+        )
+    for source, name in (tokenizer, TOKENIZER_FILE), (ngrams, NGRAMS_FILE):
+        if source.resolve() != (folder / name).resolve():
+            shutil.copyfile(source, folder / name)
+    return _all_features(held, model)
+
+
+def _all_features(passages: Sequence[str], model: NgramModel) -> list[Features]:
+    return [found for text in passages if (found := features_of(text, model))]
+
+
+def _perplexity_limit(unseen: Sequence[Features], examples: Sequence[Example]) -> float:
+    is_good = np.array([not example.is_bad for example in examples], bool)
+    if min(is_good.sum(), (~is_good).sum()) < _FEWEST_OF_A_CLASS:
+        return float(np.quantile([features.perplexity for features in unseen], _CURATED_KEPT))
+    values = np.log([example.features.perplexity for example in examples])
+
+    def smoothed_f1(limit: float) -> float:
+        kept = np.clip(0.5 + (limit - values) / 0.1, 0, 1)  # a sharp edge would follow single documents
+        return kept[is_good].sum() / (kept.sum() + is_good.sum())
+
+    return float(np.exp(max(np.quantile(values, np.linspace(0, 1, 501)), key=smoothed_f1)))
