@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..corpus.schema import MEASURES
 from ..text.characters import LETTER
 from ..text.measures import measure_texts, split
 from ..text.profile import Profile, neutral_profile
-from ..text.rules import MEASURES, RULES
+from ..text.rules import RULES
 
 _STOP_WORDS = 25
 _MOST_PASSAGES = 3000
