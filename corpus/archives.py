@@ -88,7 +88,7 @@ class Archive:
             yield block
 
     def _compressed(self, codec: Codec, start: int, end: int, one_stream: bool) -> Iterator[Block | Damage]:
-        """Offsets count inflated bytes in one stream. Otherwise they are the member's, plus one for each record more."""
+        """Offsets count inflated bytes in one stream. Else they are the member's, plus one for each further record."""
         inflated = 0
         for stream in inflated_streams(self._file, codec, start, end, one_member=not one_stream):
             count = 0

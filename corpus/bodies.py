@@ -7,7 +7,6 @@ from functools import partial
 from typing import BinaryIO
 
 import brotli
-from fastwarc.warc import HeaderMap
 from isal import igzip_lib
 
 from .compression import GZIP, PIECE, ZSTD, CorruptError, CutShortError, Inflate, inflate_deflate
@@ -19,12 +18,10 @@ _CUT_CHARACTER = re.compile(rb"([\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\
 _MAX_LAYERS = 4
 
 
-def decode_body(body: bytes, http: HeaderMap) -> tuple[bytes, bool]:
+def decode_body(body: bytes, codings: list[str]) -> tuple[bytes, bool]:
     """The body, and whether its encoding shows it to be cut. Inflating stops soon after MAX_BODY_BYTES."""
-    headers = ",".join((*http.get_multiple("Content-Encoding"), *http.get_multiple("Transfer-Encoding"))).lower()
-    codings = [coding.strip() for coding in headers.split(",")]
     body, cut = _dechunk(body) if "chunked" in codings else (body, False)
-    for coding in reversed(codings[-_MAX_LAYERS:]):
+    for coding in reversed(codings[-_MAX_LAYERS:] or ["identity"]):
         if inflate := _inflater(coding, body):
             body, cut_here = _inflate(body, inflate)
             cut = cut or cut_here

@@ -2,11 +2,11 @@
 
 import re
 
-from fastwarc.warc import HeaderMap
+from fastwarc.warc import WarcHeader
 
 from .bodies import decode_body, trim_cut_character
 from .compression import CorruptError
-from .framing import Block, parse_headers
+from .framing import Block, header_end
 from .origins import derived_id, iso_date
 from .records import MAX_BODY_BYTES, Origin, Oversized, Page, Record, Skipped, Text
 
@@ -16,27 +16,27 @@ _GENERIC_TYPE = re.compile(r"[^/]*|.*/(octet-stream|unknown|\*|xml)|text/plain")
 _MEDIA_TYPE_END = re.compile(r"[;, ]")
 _HTML_START = re.compile(rb"<(!doctype html|html|head|body)[\s>]", re.IGNORECASE)
 _STATUS = re.compile(rb"HTTP/[\d.]+ +(\d{3})")
+_HTTP_FIELD = re.compile(rb"\n(content-type|content-encoding|transfer-encoding)[ \t]*:([^\n]*)", re.IGNORECASE)
 _LANGUAGES = re.compile(rb"^languages-cld2:.*", re.MULTILINE)
 _LANGUAGE_CODE = re.compile(rb'"code-iso-639-3": *"([a-z]{3})"')
 _COMMON_CRAWL_CUTS = (1 << 20, 5 << 20)
-_NO_HEADERS = HeaderMap()
 
 
 def read_capture(block: Block, source: str) -> Record:
     if block.kind == "revisit":
         return Skipped("revisit", block.offset)
-    content_type = block.headers.get("Content-Type")
+    content_type = block.headers.get(WarcHeader.CONTENT_TYPE)
     if block.kind == "conversion" and _media_type(content_type) in ("text/plain", ""):
         return _read_text(block, source)
-    if _media_type(content_type) == "application/http" or (block.kind == "response" and _STATUS.match(block.content)):
+    if (block.kind == "response" and _STATUS.match(block.content)) or _media_type(content_type) == "application/http":
         return _read_response(block, source)
-    return _read_page(block, source, content_type, _NO_HEADERS, 0)
+    return _read_page(block, source, content_type, [], 0)
 
 
 def language_hint(metadata: Block, page: Page) -> tuple[str, ...]:
     """The languages that Common Crawl's metadata record gives, if it is about this page."""
     line = _LANGUAGES.search(metadata.content)
-    if not line or _bare(metadata.headers.get("WARC-Target-URI")) not in (page.origin.url, None):
+    if not line or _bare(metadata.headers.get(WarcHeader.WARC_TARGET_URI)) not in (page.origin.url, None):
         return ()
     return tuple(code.decode() for code in _LANGUAGE_CODE.findall(line[0]))
 
@@ -51,30 +51,43 @@ def _read_text(block: Block, source: str) -> Text | Oversized:
 
 def _read_response(block: Block, source: str) -> Record:
     start = 0
-    while (status := _STATUS.match(block.content, start)) and (parsed := parse_headers(block.content[start:])):
-        http, size = parsed
-        start += size
+    while (status := _STATUS.match(block.content, start)) and (end := header_end(block.content, start)):
         if status[1] in (b"200", b"203"):
-            return _read_page(block, source, http.get("Content-Type"), http, start)
+            return _read_page(block, source, *_type_and_codings(block.content[start:end]), end)
         if status[1] not in (b"100", b"102", b"103"):  # these come before the real response
             return Skipped("http_status", block.offset, status[1].decode())
+        start = end
     return Skipped("damaged", block.offset, "a response has no valid HTTP header")
 
 
-def _read_page(block: Block, source: str, content_type: str | None, http: HeaderMap, start: int) -> Record:
+def _type_and_codings(http_header: memoryview) -> tuple[str | None, list[str]]:
+    """The content type, and the encodings in the order in which they were applied."""
+    fields: dict[bytes, list[str]] = {b"content-type": [], b"content-encoding": [], b"transfer-encoding": []}
+    for name, value in _HTTP_FIELD.findall(http_header):
+        fields[name.lower()].append(value.strip().decode("latin-1"))
+    types, content, transfer = fields.values()
+    codings = [coding.strip() for value in content + transfer for coding in value.lower().split(",")]
+    return types[-1] if types else None, codings
+
+
+def _read_page(block: Block, source: str, content_type: str | None, codings: list[str], start: int) -> Record:
     media_type = _media_type(content_type)
     undecided = False
     if _GENERIC_TYPE.fullmatch(media_type):
-        identified = _media_type(block.headers.get("WARC-Identified-Payload-Type"))
+        identified = _media_type(block.headers.get(WarcHeader.WARC_IDENTIFIED_PAYLOAD_TYPE))
         media_type, undecided = identified or media_type, not identified
     if media_type not in _HTML_TYPES and not undecided:
         return Skipped("not_html", block.offset, media_type)
     if block.content[start : start + 2] == b"\r\n":  # crawls before September 2018 have one too many
         start += 2
     stored_size = block.length - start
+    # The start of an oversized body is enough to tell what it is.
+    stored = block.content[start:] if stored_size <= MAX_BODY_BYTES else block.content[start : start + 4096]
     try:
-        body, cut = decode_body(bytes(block.content[start:]), http)
+        body, cut = decode_body(bytes(stored), codings)
     except CorruptError as error:
+        if undecided:
+            return Skipped("not_html", block.offset, media_type)
         return Skipped("damaged", block.offset, f"the HTTP body has {error}")
     if body.startswith(b"%PDF-") or (undecided and not _HTML_START.search(body, 0, 1024)):
         return Skipped("not_html", block.offset, media_type)
@@ -89,12 +102,12 @@ def _read_page(block: Block, source: str, content_type: str | None, http: Header
 def _origin(block: Block, source: str, cut: bool = False) -> Origin:
     headers = block.headers
     return Origin(
-        id=_bare(headers.get("WARC-Record-ID")) or derived_id(block.content, source, block.offset),
+        id=_bare(headers.get(WarcHeader.WARC_RECORD_ID)) or derived_id(block.content, source, block.offset),
         source=source,
         offset=block.offset,
-        url=_bare(headers.get("WARC-Target-URI")),
-        date=iso_date(headers.get("WARC-Date")),
-        truncated=cut or "WARC-Truncated" in headers or "WARC-Segment-Number" in headers,
+        url=_bare(headers.get(WarcHeader.WARC_TARGET_URI)),
+        date=iso_date(headers.get(WarcHeader.WARC_DATE)),
+        truncated=cut or WarcHeader.WARC_TRUNCATED in headers or WarcHeader.WARC_SEGMENT_NUMBER in headers,
     )
 
 

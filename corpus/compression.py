@@ -46,7 +46,7 @@ def inflate_deflate(file: BinaryIO, wrapper: int = igzip_lib.DECOMP_GZIP) -> Ite
         data = file.read(size) if starved else b""
         try:
             piece = inflater.decompress(data, PIECE)
-        except igzip_lib.IsalError as error:
+        except igzip_lib.IsalError as error:  # pyright: ignore[reportGeneralTypeIssues] (the stub is wrong)
             raise CorruptError(f"corrupt gzip data ({error})") from error
         if piece:
             yield piece

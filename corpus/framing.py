@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from fastwarc.warc import HeaderMap
+from fastwarc.warc import HeaderMap, WarcHeader
 
 from .records import MAX_BODY_BYTES
 from .streams import Stream
@@ -47,25 +47,27 @@ class Syntax:
     trailer: bytes
 
 
-def parse_headers(data: memoryview) -> tuple[HeaderMap, int] | None:
-    """The WARC or HTTP headers that `data` begins with, and their size."""
-    if not (end := _HEADER_END.search(data, 0, MAX_HEADER_BYTES)):
+def header_end(data: memoryview, start: int = 0) -> int | None:
+    """Where the blank line ends that closes a WARC or HTTP header."""
+    blank_line = _HEADER_END.search(data, start, start + MAX_HEADER_BYTES)
+    return blank_line.end() if blank_line else None
+
+
+def _parse_warc(data: memoryview) -> tuple[HeaderMap, int] | None:
+    if not _WARC_START.match(data) or not (size := header_end(data)):
         return None
-    head = bytes(data[: end.end()])
-    if head.count(b"\n") != head.count(b"\r\n"):
+    # A header that breaks off and runs into the next would give one page's address to another.
+    if _WARC_START.search(data, 1, size):
+        return None
+    head = bytes(data[:size])
+    if not head.endswith(b"\r\n\r\n"):
         head = head.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
     headers = HeaderMap()
     try:
         headers.parse(io.BytesIO(head))
     except OSError:
         return None
-    return headers, end.end()
-
-
-def _parse_warc(data: memoryview) -> tuple[HeaderMap, int] | None:
-    parsed = parse_headers(data) if _WARC_START.match(data) else None
-    # A header that breaks off and runs into the next would give one page's address to another.
-    return parsed if parsed and not _WARC_START.search(data, 1, parsed[1]) else None
+    return headers, size
 
 
 def _parse_arc(data: memoryview) -> tuple[HeaderMap, int] | None:
@@ -103,7 +105,7 @@ def _read_block(
     if not (parsed := syntax.parse(head) or syntax.parse(stream.read(position, MAX_HEADER_BYTES))):
         return Damage(position, "not a record header"), None
     headers, header_size = parsed
-    kind, stated_length = headers.get("WARC-Type"), headers.get("Content-Length") or ""
+    kind, stated_length = headers.get(WarcHeader.WARC_TYPE), headers.get(WarcHeader.CONTENT_LENGTH) or ""
     if not kind or not stated_length.isdecimal() or len(stated_length) > 12:
         return Damage(position, "a record header has no valid type or length"), None
     length = int(stated_length)

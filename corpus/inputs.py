@@ -75,14 +75,14 @@ def _expand(pattern: str, exclude: Path | None, extensions: Collection[str]) -> 
     path = Path(pattern).expanduser()
     if path.is_file():
         return [path], []
-    if path.exists() and not path.is_dir():
-        raise UsageError(f"{pattern} is not a regular file. Save its content to a file first.")
-    matches = [path] if path.is_dir() else _glob(str(path))
+    matches = [path] if path.exists() else _glob(str(path))
     if not matches:
         raise UsageError(f"{pattern}: no such file or folder, and no file matches it as a glob. Check the path.")
     seen: set[Path] = set()
     files = [file for match in matches for file in _walk(match, exclude, seen)]
     wanted = [file for file in files if extension(file) in extensions]
+    if irregular := [file for file in wanted or files if not file.is_file()]:
+        raise UsageError(f"{irregular[0]} is a broken link, a pipe or a device. Save the content to a regular file.")
     if not wanted:
         raise UsageError(
             f"{pattern} holds no input. Files must end in {', '.join(extensions)} (then .gz or .zst, if compressed) "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from .compression import Codec, CorruptError, next_member
+from .compression import PIECE, Codec, CorruptError, next_member
 
 
 class Plain:
@@ -34,15 +34,14 @@ class Inflated:
         self._rewind()
 
     def read(self, position: int, size: int) -> memoryview:
-        if self.size is not None:
-            if position >= self.size:
-                return memoryview(b"")
-            size = min(size, self.size - position)
         if position < self._held_from:
             self._rewind()
-        if position + size > self._held_from + len(self._held):
-            self._fill(position, position + size)
-        return self._held[position - self._held_from : position - self._held_from + size]
+        if not self._exhausted and position + size > self._held_from + len(self._held):
+            if self.size is not None and position >= self.size:
+                return memoryview(b"")
+            self._fill(position, position + max(size, PIECE))
+        start = position - self._held_from
+        return self._held[start : start + size]
 
     def _fill(self, start: int, end: int) -> None:
         reached = self._held_from + len(self._held)
@@ -54,15 +53,12 @@ class Inflated:
             if reached >= end:
                 break
         else:
-            self.size = reached
-        if parts:
-            self._held = memoryview(parts[0] if len(parts) == 1 else b"".join(parts))
-        else:
-            self._held = memoryview(b"")
+            self.size, self._exhausted = reached, True
+        self._held = memoryview(b"".join(parts))
         self._held_from = reached - len(self._held)
 
     def _rewind(self) -> None:
-        self._held, self._held_from = memoryview(b""), 0
+        self._held, self._held_from, self._exhausted = memoryview(b""), 0, False
         self._pieces = self._inflate()
 
     def _inflate(self) -> Iterator[bytes]:
