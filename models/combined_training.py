@@ -6,23 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from .calibration import limit_without_labels
 from .combined import CHARACTER_GRAM_VALUE, WINDOW_SUMMARIES, Combined, summarise, window_logits
 from .features import GRAM_SLOTS, MEASURES, Features
 from .logistic import fit_logistic
 
-# Signs of bad text in any language: each measure's weight per standard deviation, and the least deviation assumed.
-_SIGNS = {
-    "surprisal": (1.0, 0.03),
-    "repeated": (0.3, 0.02),
-    "symbol": (0.3, 0.02),
-    "common": (-0.3, 0.04),
-    "stop_after_lower": (-0.3, 0.015),
-}
-_CURATED_KEPT = 0.96
-_STEEPNESS = 2.0
-_FOLDS = 5
-_WINDOW_COST, _DOCUMENT_COST = 0.08, 0.3
-_WINDOW_MEASURE_VALUE = 0.5
+# Signs of bad text in any language, and the weight of each per standard deviation of curated text.
+_SIGNS = {"surprisal": 2.0, "unseen": 0.6, "repeated": 0.6, "symbol": 0.3, "common": -0.6, "stop_after_lower": -0.6}
+_LEAST_DEVIATION = 0.035  # a small sample of uniform text may show none
+_FOLDS = 10
+_WINDOW_COST, _DOCUMENT_COST = 0.08, 2.0
+# The size of a standard deviation to the fit: the smaller, the more evidence it takes to move that weight.
+_WINDOW_UNIT, _DOCUMENT_UNIT = 0.25, 0.15
 
 
 class Example(NamedTuple):
@@ -31,14 +26,11 @@ class Example(NamedTuple):
     bad_windows: np.ndarray  # the share of each window that is bad
 
 
-def from_curated(curated: Sequence[Features]) -> Combined:
-    """A scorer that rejects what lies further towards the signs of bad text than nearly all of this unseen text."""
-    documents = np.array([features.document for features in curated])
-    weights = np.zeros(len(MEASURES))
-    for name, (weight, least) in _SIGNS.items():
-        at = MEASURES.index(name)
-        weights[at] = _STEEPNESS * weight / max(documents[:, at].std(), least)
-    constant = -np.quantile((documents * weights).sum(axis=1), _CURATED_KEPT)
+def without_labels(curated: Sequence[Features], crawled: Sequence[Features]) -> Combined:
+    """A scorer that adds up the signs of bad text. The n-gram model must not have met the curated text."""
+    good, mixed = (np.reshape([each.document for each in texts], (-1, len(MEASURES))) for texts in (curated, crawled))
+    weights = np.array([_SIGNS.get(name, 0.0) for name in MEASURES]) / np.maximum(good.std(axis=0), _LEAST_DEVIATION)
+    constant = -limit_without_labels((good * weights).sum(axis=1), (mixed * weights).sum(axis=1))
     windows = np.concatenate((weights / 4, weights * 3 / 4, [constant])) / 2
     document = np.concatenate((weights, np.zeros(WINDOW_SUMMARIES), [constant]))
     return Combined(np.zeros(GRAM_SLOTS, np.float32), windows, document)
@@ -54,7 +46,10 @@ def fit(start: Combined, examples: Sequence[Example]) -> tuple[Combined, np.ndar
         model = windows.fit(folds != fold)
         for at in np.flatnonzero(folds == fold):
             summaries[at] = summarise(window_logits(model, examples[at].features))
-    documents = _Table(np.hstack(([example.features.document for example in examples], summaries)), start.document)
+    units = np.repeat([_DOCUMENT_UNIT, 1.0], [len(MEASURES), WINDOW_SUMMARIES])
+    documents = _Table(
+        np.hstack(([example.features.document for example in examples], summaries)), start.document, units
+    )
     is_bad = np.array([example.is_bad for example in examples], np.float64)
 
     def weights(chosen: np.ndarray) -> np.ndarray:
@@ -71,7 +66,7 @@ def fit(start: Combined, examples: Sequence[Example]) -> tuple[Combined, np.ndar
 class _Table:
     """Measures in standard units with a constant column, and the weights to start from."""
 
-    def __init__(self, values: np.ndarray, start: np.ndarray, unit: float = 1.0) -> None:
+    def __init__(self, values: np.ndarray, start: np.ndarray, unit: float | np.ndarray) -> None:
         self._values, self._start = values, start
         self._mean, self._spread = values.mean(axis=0), (values.std(axis=0) + 0.01) / unit
         self.scaled = np.column_stack(((values - self._mean) / self._spread, np.ones(len(values))))
@@ -89,7 +84,7 @@ class _Windows:
     def __init__(self, start: Combined, examples: Sequence[Example]) -> None:
         features = [example.features for example in examples]
         self._start, self._sizes = start, np.array([len(each.windows) for each in features])
-        self._table = _Table(np.vstack([each.windows for each in features]), start.windows, _WINDOW_MEASURE_VALUE)
+        self._table = _Table(np.vstack([each.windows for each in features]), start.windows, _WINDOW_UNIT)
         self._targets = np.concatenate([example.bad_windows for example in examples])
         words = _counts([each.word_grams for each in features], [each.bounds[:, 0] for each in features])
         characters = _counts([each.character_grams for each in features], [each.bounds[:, 1] for each in features])

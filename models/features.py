@@ -143,7 +143,7 @@ def _measure(before: np.ndarray, after: np.ndarray, measures: np.ndarray) -> Non
     pieces, letters = max(after[-4] - before[-4], 1), max(after[-3] - before[-3], 1)
     lower_letters, words = max(after[-2] - before[-2], 1), after[-1] - before[-1]
     for at in range(len(SHARES)):
-        measures[at] = (after[at] - before[at]) / words
+        measures[at] = ((after[at] - before[at]) / words) ** 0.5  # the root evens out the noise of counts
     for at, whole in enumerate((letters, letters, lower_letters, lower_letters, words, words, pieces, pieces)):
         measures[len(SHARES) + at] = min(
             (after[len(SHARES) + at] - before[len(SHARES) + at]) / whole, HIGHEST_SURPRISAL

@@ -1,5 +1,6 @@
 """Trains the CPU scorers from curated text, with crawl text and labels where there are some."""
 
+import math
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,8 +12,9 @@ from ..corpus.errors import UsageError
 from ..corpus.training_text import Labelled
 from ..text.profile import Profile
 from .bundle import CARD_FILE, NGRAMS_FILE, TOKENIZER_FILE, Card, write_bundle
+from .calibration import FEWEST_CRAWLED, FEWEST_OF_A_CLASS, limit_from_labels, limit_without_labels
 from .combined import Combined
-from .combined_training import Example, fit, from_curated
+from .combined_training import Example, fit, without_labels
 from .features import Features, features_of
 from .kneser_ney import write_arpa
 from .passages import hold_out, sample_passages
@@ -23,10 +25,8 @@ from .words import split_words
 
 Report = Callable[[str], None]
 SCORE_LIMIT = 0.5
-_CURATED_KEPT = 0.95  # by the perplexity limit, without labels
-_FEWEST_OF_A_CLASS = 50  # labels that may choose the perplexity limit
 _BUCKET_QUANTILES = (0.3, 0.6)  # CCNet's
-_FEWEST_CRAWLED, _MOST_CRAWLED, _LONGEST_CRAWLED = 50, 4000, 4000
+_MOST_CRAWLED, _LONGEST_CRAWLED = 4000, 4000
 
 
 @dataclass(frozen=True)
@@ -97,12 +97,15 @@ def lay_groundwork(curated: Iterable[str], folder: Path, settings: ScorerSetting
 
 def learn(groundwork: Groundwork, crawled: Sequence[Features], labelled: Sequence[Example | None]) -> Trained:
     examples = [example for example in labelled if example]
-    combined, scores = from_curated(groundwork.unseen), np.zeros(len(labelled))
+    combined, scores = without_labels(groundwork.unseen, crawled), np.zeros(len(labelled))
     if examples:
         combined, scores[[example is not None for example in labelled]] = fit(combined, examples)
-    ordinary = crawled if len(crawled) >= _FEWEST_CRAWLED else groundwork.unseen
+    ordinary = crawled if len(crawled) >= FEWEST_CRAWLED else groundwork.unseen
     head, middle = np.quantile([features.perplexity for features in ordinary], _BUCKET_QUANTILES).tolist()
-    limits = {"quality/score": SCORE_LIMIT, "quality/perplexity": _perplexity_limit(groundwork.unseen, examples)}
+    limits = {
+        "quality/score": SCORE_LIMIT,
+        "quality/perplexity": _perplexity_limit(groundwork.unseen, crawled, examples),
+    }
     return Trained(combined, limits, (head, middle), scores)
 
 
@@ -154,14 +157,12 @@ def _all_features(passages: Sequence[str], model: NgramModel) -> list[Features]:
     return [found for text in passages if (found := features_of(text, model))]
 
 
-def _perplexity_limit(unseen: Sequence[Features], examples: Sequence[Example]) -> float:
+def _perplexity_limit(unseen: Sequence[Features], crawled: Sequence[Features], examples: Sequence[Example]) -> float:
     is_good = np.array([not example.is_bad for example in examples], bool)
-    if min(is_good.sum(), (~is_good).sum()) < _FEWEST_OF_A_CLASS:
-        return float(np.quantile([features.perplexity for features in unseen], _CURATED_KEPT))
-    values = np.log([example.features.perplexity for example in examples])
+    if min(is_good.sum(), (~is_good).sum()) < FEWEST_OF_A_CLASS:
+        return math.exp(limit_without_labels(_log_perplexities(unseen), _log_perplexities(crawled)))
+    return math.exp(limit_from_labels(_log_perplexities([each.features for each in examples]), is_good, blur=0.1))
 
-    def smoothed_f1(limit: float) -> float:
-        kept = np.clip(0.5 + (limit - values) / 0.1, 0, 1)  # a sharp edge would follow single documents
-        return kept[is_good].sum() / (kept.sum() + is_good.sum())
 
-    return float(np.exp(max(np.quantile(values, np.linspace(0, 1, 501)), key=smoothed_f1)))
+def _log_perplexities(texts: Sequence[Features]) -> np.ndarray:
+    return np.log([features.perplexity for features in texts])
