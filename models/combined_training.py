@@ -1,4 +1,4 @@
-"""Fits the combined scorer. It starts from what curated text alone says, and examples correct it."""
+"""Fits the combined scorer. It starts from what unlabelled text says, and labels correct it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from .logistic import fit_logistic
 # Signs of bad text in any language, and the weight of each per standard deviation of curated text.
 _SIGNS = {"surprisal": 2.0, "unseen": 0.6, "repeated": 0.6, "symbol": 0.3, "common": -0.6, "stop_after_lower": -0.6}
 _LEAST_DEVIATION = 0.035  # a small sample of uniform text may show none
+_HALF_TRUST = 50  # labels of the rarer class at which those signs count half
 _FOLDS = 10
 _WINDOW_COST, _DOCUMENT_COST = 0.08, 2.0
 # The size of a standard deviation to the fit: the smaller, the more evidence it takes to move that weight.
@@ -22,7 +23,7 @@ _WINDOW_UNIT, _DOCUMENT_UNIT = 0.25, 0.15
 
 class Example(NamedTuple):
     features: Features
-    is_bad: float
+    is_bad: bool
     bad_windows: np.ndarray  # the share of each window that is bad
 
 
@@ -36,31 +37,33 @@ def without_labels(curated: Sequence[Features], crawled: Sequence[Features]) -> 
     return Combined(np.zeros(GRAM_SLOTS, np.float32), windows, document)
 
 
-def fit(start: Combined, examples: Sequence[Example]) -> tuple[Combined, np.ndarray]:
-    """The corrected scorer, and for each example the score of one that was fitted without it."""
+def with_labels(start: Combined, examples: Sequence[Example]) -> tuple[Combined, np.ndarray]:
+    """The corrected scorer, and each example's score out of fold."""
+    is_bad = np.array([example.is_bad for example in examples], int)
+    classes = np.bincount(is_bad, minlength=2)
+    balance = len(examples) / 2 / classes[is_bad]  # what people choose to label says little about the crawl's mix
+    folds = np.argsort(np.argsort(is_bad, kind="stable")) % _FOLDS
     windows = _Windows(start, examples)
-    folds = np.random.default_rng(0).permutation(len(examples)) % _FOLDS
     # The document model must see windows scored as they will be in use: by a model that has not met them.
     summaries = np.zeros((len(examples), WINDOW_SUMMARIES))
-    for fold in range(_FOLDS):
-        model = windows.fit(folds != fold)
+    for fold in np.unique(folds):
+        model = windows.fit(balance * (folds != fold))
         for at in np.flatnonzero(folds == fold):
             summaries[at] = summarise(window_logits(model, examples[at].features))
-    units = np.repeat([_DOCUMENT_UNIT, 1.0], [len(MEASURES), WINDOW_SUMMARIES])
     documents = _Table(
-        np.hstack(([example.features.document for example in examples], summaries)), start.document, units
+        np.hstack(([example.features.document for example in examples], summaries)),
+        start.document * _HALF_TRUST / (_HALF_TRUST + classes.min()),
+        np.repeat([_DOCUMENT_UNIT, 1.0], [len(MEASURES), WINDOW_SUMMARIES]),
     )
-    is_bad = np.array([example.is_bad for example in examples], np.float64)
 
-    def weights(chosen: np.ndarray) -> np.ndarray:
+    def weights(importance: np.ndarray) -> np.ndarray:
         rows = sparse.csr_array(documents.scaled)
-        return documents.unscaled(fit_logistic(rows, is_bad, _DOCUMENT_COST * chosen, documents.offsets, passes=300))
+        return documents.unscaled(fit_logistic(rows, is_bad, _DOCUMENT_COST * importance, documents.offsets, 300))
 
     logits = np.zeros(len(examples))
-    for fold in range(_FOLDS):
-        logits[folds == fold] = documents.logits(weights(folds != fold))[folds == fold]
-    everything = np.ones(len(examples), bool)
-    return windows.fit(everything)._replace(document=weights(everything)), 1 / (1 + np.exp(logits.clip(-50, 50)))
+    for fold in np.unique(folds):
+        logits[folds == fold] = documents.logits(weights(balance * (folds != fold)))[folds == fold]
+    return windows.fit(balance)._replace(document=weights(balance)), 1 / (1 + np.exp(logits.clip(-50, 50)))
 
 
 class _Table:
@@ -91,9 +94,9 @@ class _Windows:
         grams = words + CHARACTER_GRAM_VALUE * characters
         self._rows = sparse.csr_array(sparse.hstack((grams, sparse.csr_array(self._table.scaled.astype(np.float32)))))
 
-    def fit(self, chosen: np.ndarray) -> Combined:
+    def fit(self, importance: np.ndarray) -> Combined:
         # A long document is more evidence than a short one, but its windows are much alike.
-        costs = np.repeat(_WINDOW_COST * chosen / np.sqrt(self._sizes), self._sizes)
+        costs = np.repeat(_WINDOW_COST * importance / np.sqrt(self._sizes), self._sizes)
         weights = fit_logistic(self._rows, self._targets, costs, self._table.offsets, passes=8)
         grams, windows = weights[:GRAM_SLOTS].astype(np.float32), self._table.unscaled(weights[GRAM_SLOTS:])
         return self._start._replace(grams=grams, windows=windows)

@@ -1,4 +1,4 @@
-"""Curated text as passages of about the length of a short web page, within a bound on memory."""
+"""Samples of training text that bound memory. Curated text is cut into passages the size of a short web page."""
 
 import heapq
 import re
@@ -13,6 +13,7 @@ _SHORTEST, _USUAL, _LONGEST = 400, 1200, 2000
 _SENTENCE_END = re.compile(r"[.!?]\s|[。।\n]")
 _HELD_OUT_STRETCHES = 20
 _MOST_HELD_OUT = 2000
+_MOST_CRAWLED, _LONGEST_CRAWLED = 4000, 10_000
 
 
 def sample_passages(texts: Iterable[str], max_characters: int) -> list[str]:
@@ -21,7 +22,7 @@ def sample_passages(texts: Iterable[str], max_characters: int) -> list[str]:
     seen: set[int] = set()
     size = floor = 0
     for place, passage in enumerate(_passages(texts)):
-        key = xxhash.xxh3_64_intdigest(passage.encode("utf-8", "replace"))
+        key = text_hash(passage)
         if key > floor and key not in seen:
             heapq.heappush(heap, (key, place, passage))
             seen.add(key)
@@ -36,6 +37,15 @@ def sample_passages(texts: Iterable[str], max_characters: int) -> list[str]:
             f"{FEWEST_CHARACTERS:,}, and good scorers need a few million. Give more text."
         )
     return [passage for _, _, passage in sorted(heap, key=lambda entry: entry[1])]
+
+
+def sample_crawl(texts: Iterable[str]) -> list[str]:
+    """The same sample for any order of the texts."""
+    return sorted(set(heapq.nsmallest(_MOST_CRAWLED, (text[:_LONGEST_CRAWLED] for text in texts), text_hash)))
+
+
+def text_hash(text: str) -> int:
+    return xxhash.xxh3_64_intdigest(text.encode("utf-8", "replace"))
 
 
 def hold_out(passages: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -4,14 +4,28 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ..text.profile import Profile
 from .bundle import CARD_FILE, NGRAMS_FILE, TOKENIZER_FILE, read_bundle
-from .features import HIGHEST_SURPRISAL, features_of
+from .combined import Combined
+from .features import HIGHEST_SURPRISAL, Features, features_of
 from .perplexity import NgramModel
 
-COLUMNS = ("perplexity", "perplexity_bucket", "quality_score", "bad_spans")
 BUCKETS = ("head", "middle", "tail")
+
+
+class Scores(NamedTuple):
+    perplexity: float
+    quality_score: float
+    bad_spans: list[tuple[int, int]]
+
+
+def score_features(features: Features | None, combined: Combined) -> Scores:
+    """A text without words gets the worst scores."""
+    return (
+        Scores(features.perplexity, *combined.judge(features)) if features else Scores(10**HIGHEST_SURPRISAL, 0.0, [])
+    )
 
 
 class Scorers:
@@ -30,16 +44,12 @@ class Scorers:
         return _load(card.parent, card.read_bytes() if card.is_file() else b"")
 
     def score(self, texts: Sequence[str]) -> dict[str, Sequence]:
-        """A list for each of COLUMNS. A text's scores do not depend on the others."""
-        rows = [self._score(text) for text in texts]
-        return {name: [row[at] for row in rows] for at, name in enumerate(COLUMNS)}
-
-    def _score(self, text: str) -> tuple[float, str, float, list[tuple[int, int]]]:
-        features = features_of(text, self._ngrams)
-        if features is None:
-            return 10**HIGHEST_SURPRISAL, BUCKETS[-1], 0.0, []
-        bucket = BUCKETS[bisect_right(self._buckets, features.perplexity)]
-        return features.perplexity, bucket, *self._combined.judge(features)
+        """The columns of `Scores`, and `perplexity_bucket`. A text's scores do not depend on the others."""
+        rows = [score_features(features_of(text, self._ngrams), self._combined) for text in texts]
+        buckets = [BUCKETS[bisect_right(self._buckets, row.perplexity)] for row in rows]
+        return {name: [row[at] for row in rows] for at, name in enumerate(Scores._fields)} | {
+            "perplexity_bucket": buckets
+        }
 
 
 @lru_cache(maxsize=2)

@@ -14,10 +14,10 @@ from ..text.profile import Profile
 from .bundle import CARD_FILE, NGRAMS_FILE, TOKENIZER_FILE, Card, write_bundle
 from .calibration import FEWEST_CRAWLED, FEWEST_OF_A_CLASS, limit_from_labels, limit_without_labels
 from .combined import Combined
-from .combined_training import Example, fit, without_labels
+from .combined_training import Example, with_labels, without_labels
 from .features import Features, features_of
 from .kneser_ney import write_arpa
-from .passages import hold_out, sample_passages
+from .passages import hold_out, sample_crawl, sample_passages
 from .perplexity import NgramModel, piece_names, train_tokenizer
 from .profiling import derive_profile
 from .train_settings import Normaliser, ScorerSettings
@@ -26,7 +26,6 @@ from .words import split_words
 Report = Callable[[str], None]
 SCORE_LIMIT = 0.5
 _BUCKET_QUANTILES = (0.3, 0.6)  # CCNet's
-_MOST_CRAWLED, _LONGEST_CRAWLED = 4000, 4000
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,8 @@ class Groundwork:
     unseen: list[Features]  # of curated passages, by an n-gram model that had not met them
     characters: int
 
-    def crawled(self, texts: Sequence[str]) -> list[Features]:
-        sample = texts[:: -(-len(texts) // _MOST_CRAWLED) or 1]
-        return [found for text in sample if (found := features_of(text[:_LONGEST_CRAWLED], self.ngrams))]
+    def crawled(self, texts: Iterable[str]) -> list[Features]:
+        return _all_features(sample_crawl(texts), self.ngrams)
 
     def example(self, row: Labelled) -> Example | None:
         """None for a text without words."""
@@ -59,7 +57,7 @@ class Groundwork:
         is_bad = np.full(len(row.text), not row.label and not row.spans)
         for start, end, _ in row.spans:
             is_bad[start:end] = True
-        return Example(features, 1 - row.label, np.array([is_bad[start:end].mean() for start, end in features.spans]))
+        return Example(features, not row.label, np.array([is_bad[start:end].mean() for start, end in features.spans]))
 
 
 def train_scorers(
@@ -72,12 +70,18 @@ def train_scorers(
     report: Report,
 ) -> Trained:
     """Writes a bundle to `folder`. `crawl` and `labels` may each be empty."""
+    check_labels(labels)
     groundwork = lay_groundwork(curated, folder, settings, report)
     report("Fitting the combined scorer")
     crawled = groundwork.crawled(crawl)
     trained = learn(groundwork, crawled, [groundwork.example(row) for row in labels])
     save(language, groundwork, trained, folder, crawl_documents=len(crawled), labelled_documents=len(labels))
     return trained
+
+
+def check_labels(labels: Sequence[Labelled]) -> None:
+    if len(found := {row.label for row in labels}) == 1:
+        raise UsageError(f"Every label is {found.pop()}. Label some good (1) and some bad (0) documents, or none.")
 
 
 def lay_groundwork(curated: Iterable[str], folder: Path, settings: ScorerSettings, report: Report) -> Groundwork:
@@ -99,7 +103,7 @@ def learn(groundwork: Groundwork, crawled: Sequence[Features], labelled: Sequenc
     examples = [example for example in labelled if example]
     combined, scores = without_labels(groundwork.unseen, crawled), np.zeros(len(labelled))
     if examples:
-        combined, scores[[example is not None for example in labelled]] = fit(combined, examples)
+        combined, scores[[example is not None for example in labelled]] = with_labels(combined, examples)
     ordinary = crawled if len(crawled) >= FEWEST_CRAWLED else groundwork.unseen
     head, middle = np.quantile([features.perplexity for features in ordinary], _BUCKET_QUANTILES).tolist()
     limits = {
