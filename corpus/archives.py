@@ -6,10 +6,10 @@ from itertools import islice
 from typing import BinaryIO
 
 from .captures import CAPTURES, language_hint, read_capture
-from .compression import Codec
+from .compression import PIECE, Codec
 from .framing import SYNTAXES, Block, Damage, read_blocks
 from .records import Page, Record, Skipped
-from .streams import Plain, inflated_streams
+from .streams import Plain, inflated_streams, read_ahead
 
 
 class Archive:
@@ -20,7 +20,8 @@ class Archive:
     def records(self, source: str, start: int, end: int, one_stream: bool) -> Iterator[Record]:
         """Each capture and each damaged place. A page is held back until its metadata record can have passed."""
         held: Page | None = None
-        for block in self._blocks(start, end, one_stream):
+        blocks = self._blocks(start, end, one_stream)
+        for block in read_ahead(blocks, lambda block: isinstance(block, Block) and block.length < PIECE // 2):
             if isinstance(block, Block) and block.kind not in CAPTURES:
                 if held and block.kind == "metadata" and (hint := language_hint(block, held)):
                     held = replace(held, language_hint=hint)
@@ -90,7 +91,8 @@ class Archive:
     def _compressed(self, codec: Codec, start: int, end: int, one_stream: bool) -> Iterator[Block | Damage]:
         """Offsets count inflated bytes in one stream. Else they are the member's, plus one for each further record."""
         inflated = 0
-        for stream in inflated_streams(self._file, codec, start, end, one_member=not one_stream):
+        streams = inflated_streams(self._file, codec, start, end, one_member=not one_stream)
+        for stream in read_ahead(streams, lambda stream: stream.small):
             count = 0
             for block in read_blocks(stream, self._syntax):
                 if isinstance(block, Damage):

@@ -75,8 +75,8 @@ def _plan_archive(input: Input, file: BinaryIO, codec: Codec | None, format: str
     archive = Archive(file, codec, format)
     if not sniff_format(file, codec) and (extension(input.path) not in FORMATS or not archive.has_record()):
         raise UnreadableInputError(
-            f"{input.path} is not a WARC, WET, ARC, JSON Lines or Parquet file (plain, gzip or zstd). "
-            "Copy it again, or leave it out."
+            f"{input.path} is not a WARC, WET, ARC, JSON Lines or Parquet file (plain, gzip or zstd), "
+            "or is damaged from its first bytes. Copy it again, or leave it out."
         )
     if archive.is_one_stream():
         return [Unit(input, 0, input.size, input.size, format, one_stream=True)]
