@@ -33,7 +33,7 @@ class ElectraClassifier:
         checkpoint = Checkpoint.load(folder)
         try:
             return cls(checkpoint)
-        except (KeyError, ValueError) as error:
+        except ValueError as error:
             raise damaged(folder, f"model.safetensors does not match config.json ({error})") from error
 
     def score(self, texts: Sequence[str]) -> np.ndarray:

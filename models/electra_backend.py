@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
+from typing import Any
 
 __all__ = ["keras", "ops"]
 
@@ -30,4 +31,5 @@ os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
 
 with _default_keras_settings():
     import keras
-    from keras import ops
+
+ops: Any = keras.ops  # The types inferred for its functions are wrong.

@@ -34,9 +34,11 @@ class Network(keras.Model):
 
     def assign(self, arrays: dict[str, np.ndarray], prefix: str = "") -> None:
         """Set every weight whose name starts with `prefix`."""
-        for weight in self.weights:
-            if weight.name.startswith(prefix):
-                weight.assign(arrays[weight.name])
+        weights = {weight.name: weight for weight in self.weights if weight.name.startswith(prefix)}
+        if unmatched := weights.keys() ^ {name for name in arrays if name.startswith(prefix)}:
+            raise ValueError(f"{min(unmatched)} is missing or unexpected")
+        for name, weight in weights.items():
+            weight.assign(arrays[name])
 
 
 class Linear:

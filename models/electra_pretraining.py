@@ -34,7 +34,7 @@ class ReplacedTokenDetection(Network):
         self.generator = Encoder(self, "generator", narrow, shared=self.encoder.embeddings)
         self.to_embedding = Linear(self, "generator_predictions.dense", narrow.hidden_size, shape.embedding_size)
         self.norm = Norm(self, "generator_predictions", shape.embedding_size, shape.layer_norm_eps)
-        # Otherwise a short run goes on learning which tokens are common.
+        # The generator starts out knowing which tokens are common.
         self.token_bias = self.constant("generator_lm_head.bias", np.log(token_counts + 1.0))
 
     def call(self, inputs: dict[str, Tensor]) -> Tensor:

@@ -23,7 +23,8 @@ _SENTENCE_CHARACTERS = 1000
 class Tokenizer:
     def __init__(self, model: bytes) -> None:
         self.model = model
-        self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self._processor = sentencepiece.SentencePieceProcessor()
+        self._processor.LoadFromSerializedProto(model)
 
     def __len__(self) -> int:
         return len(self._processor)
