@@ -107,12 +107,10 @@ def report_losses(language: str, pages: Iterator[tuple[str, int | str, Page]]) -
     print(f"{language}: no to {verdicts.count(False)}/{len(verdicts)}; lost of what the full path keeps: {losses}")
 
 
-def bare_read(files: list[Path]) -> list[bytes]:
-    bodies = []
+def bare_read(files: list[Path]) -> Iterator[bytes]:
     for path in files:
         with path.open("rb") as file:
-            bodies += [each.reader.read() for each in ArchiveIterator(file, record_types=WarcRecordType.response)]
-    return bodies
+            yield from (each.reader.read() for each in ArchiveIterator(file, record_types=WarcRecordType.response))
 
 
 def report_cost(language: str, files: list[Path]) -> None:
@@ -121,7 +119,7 @@ def report_cost(language: str, files: list[Path]) -> None:
     passed = [page for page in others if screen.might_hold(page)]
     rounds = []
     for _ in range(5):
-        read = seconds(lambda: [len(bare_read([file])) for file in files]) / len(pages)
+        read = seconds(lambda: sum(map(len, bare_read(files)))) / len(pages)
         looking = seconds(lambda: [screen.might_hold(page) for page in others]) / len(others)
         wasted = seconds(lambda: [full_path_keeps(page, language) for page in passed if language != "en"]) / len(others)
         rounds.append((read * 1000, looking / read, wasted / read))

@@ -20,6 +20,7 @@ VERSION = 1
 
 _WINDOW = 96  # characters in each piece of a sample
 _SHORTEST_LINE = 30  # a shorter one is mostly a name or a heading, and detectors guess
+_SHORT_TEXT = 256  # bytes of words
 _MANY_LINES = 24
 _CLEARLY_FOREIGN = 0.65
 _LETTER = re.compile(r"[^\W\d_]")
@@ -119,12 +120,20 @@ class _Cld2(Detector):
     def _identify(self, text: str, expected: str | None) -> tuple[str, float]:
         _, size, found = pycld2.detect(text, isPlainText=True, hintLanguage=self._names[expected] if expected else None)
         # A best effort names short texts, but calls long ones in a language that it lacks English.
-        if found[0][1] == "un" and size < 256 and not expected:
+        if found[0][1] == "un" and size < _SHORT_TEXT and not expected:
             _, size, found = pycld2.detect(text, isPlainText=True, bestEffort=True)
         _, label, percent, _ = found[0]
         language = label_code(label)
         unrecognised = 100 - sum(each[2] for each in found)
+        if language == "en" and percent < 98 and size >= _SHORT_TEXT and _is_faint(text):
+            return UNDETERMINED, 0.0
         return (language, percent / 100) if self.knows(language) and percent > unrecognised else (UNDETERMINED, 0.0)
+
+
+def _is_faint(text: str) -> bool:
+    """CLD2 counts a language that it lacks as English, given a few names. Only its best effort shows how faintly."""
+    _, _, found = pycld2.detect(text, isPlainText=True, bestEffort=True)
+    return not any(label == "en" and points_per_kilobyte >= 500 for _, label, _, points_per_kilobyte in found)
 
 
 def guess_languages(words: str) -> list[str]:
@@ -136,8 +145,8 @@ def guess_languages(words: str) -> list[str]:
 class _FastText(Detector):
     """The score is the model's probability."""
 
-    _sample_sizes = (480, 1920, 12_000)
-    _sure = 0.76
+    _sample_sizes = (768, 3072, 12_000)
+    _sure = 0.8
     _few_lines = 5
 
     def __init__(self, path: str) -> None:

@@ -108,6 +108,16 @@ def test_text_in_no_known_language_is_undetermined():
     assert load_detector(None).detect(noise).language == "und"
 
 
+def test_english_names_do_not_make_an_unknown_language_english():
+    chance = random.Random(0)
+    syllables = [consonant + vowel for consonant in "bdfgkmnptvwxz" for vowel in "aeiouɔɛ"]
+    for _ in range(200):
+        words = ["".join(chance.choices(syllables, k=chance.randint(1, 3))) for _ in range(80)]
+        words.insert(chance.randrange(80), "the President of the United States and the Washington Post")
+        found = load_detector(None).detect(" ".join(words))
+        assert found.language != "en" or found.score < 0.5
+
+
 @pytest.mark.parametrize("text", ["", " \n\t", "12 345,6 %", "?!… <> _", "\0\ud800\uffff", "1 2\n" * 20_000])
 def test_text_without_letters_is_undetermined(detector, text):
     assert detector.detect(text) == Detection("und", 0.0, None)
