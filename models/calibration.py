@@ -4,7 +4,7 @@ import numpy as np
 
 FEWEST_CRAWLED = 100
 FEWEST_OF_A_CLASS = 50
-_CURATED_KEPT = 0.95
+_CURATED_KEPT = 0.96
 _MIXTURE_REACH = 1.3  # standard deviations, which take in nine tenths of a Gaussian
 _MOST_LENIENT = 3.0  # standard deviations of curated text; a crawl of nothing but junk can move the line no further
 

@@ -1,5 +1,6 @@
 """The combined scorer: one linear model finds bad windows, and a second judges the document from them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,15 +22,13 @@ class Combined(NamedTuple):
 
     def judge(self, features: Features) -> tuple[float, list[tuple[int, int]]]:
         """The probability that the text is good, and its bad spans."""
-        score, spans = _judge(self, features)
-        return score, list(map(tuple, spans.tolist()))
+        logits = self.window_logits(features)
+        logit = _linear(self.document, np.concatenate((features.document, summarise(logits))))
+        return 1 / (1 + math.exp(min(logit, 700))), list(map(tuple, _bad_spans(logits, features.spans).tolist()))
 
-
-@njit(cache=True)
-def _judge(model: Combined, features: Features) -> tuple[float, np.ndarray]:
-    logits = window_logits(model, features)
-    logit = _linear(model.document, np.concatenate((features.document, summarise(logits))))
-    return 1 / (1 + np.exp(logit)), _bad_spans(logits, features.spans)
+    def window_logits(self, features: Features) -> np.ndarray:
+        _, windows, _, bounds, words, characters = features
+        return _window_logits(self.grams, self.windows, windows, bounds, words, characters)
 
 
 @njit(cache=True)
@@ -49,13 +48,19 @@ def _sum_at(weights: np.ndarray, slots: np.ndarray) -> float:
 
 
 @njit(cache=True)
-def window_logits(model: Combined, features: Features) -> np.ndarray:
-    logits = np.empty(len(features.windows))
+def _window_logits(
+    grams: np.ndarray,
+    weights: np.ndarray,
+    windows: np.ndarray,
+    bounds: np.ndarray,
+    words: np.ndarray,
+    characters: np.ndarray,
+) -> np.ndarray:
+    logits = np.empty(len(windows))
     for at in range(len(logits)):
-        start, end = features.bounds[at], features.bounds[at + 1]
-        words = _sum_at(model.grams, features.word_grams[start[0] : end[0]])
-        characters = _sum_at(model.grams, features.character_grams[start[1] : end[1]])
-        logits[at] = _linear(model.windows, features.windows[at]) + words + CHARACTER_GRAM_VALUE * characters
+        start, end = bounds[at], bounds[at + 1]
+        logits[at] = _linear(weights, windows[at]) + _sum_at(grams, words[start[0] : end[0]])
+        logits[at] += CHARACTER_GRAM_VALUE * _sum_at(grams, characters[start[1] : end[1]])
     return logits
 
 

@@ -7,14 +7,24 @@ import numpy as np
 from scipy import sparse
 
 from .calibration import limit_without_labels
-from .combined import CHARACTER_GRAM_VALUE, WINDOW_SUMMARIES, Combined, summarise, window_logits
-from .features import GRAM_SLOTS, MEASURES, Features
+from .combined import CHARACTER_GRAM_VALUE, WINDOW_SUMMARIES, Combined, summarise
+from .features import MEASURES, Features
+from .grams import GRAM_SLOTS
 from .logistic import fit_logistic
 
 # Signs of bad text in any language, and the weight of each per standard deviation of curated text.
-_SIGNS = {"surprisal": 2.0, "unseen": 0.6, "repeated": 0.6, "symbol": 0.3, "common": -0.6, "stop_after_lower": -0.6}
+_SIGNS = {
+    "surprisal": 2.0,
+    "grammar": 0.6,
+    "unseen": 0.6,
+    "repeated": 0.6,
+    "symbol": 0.3,
+    "common": -0.6,
+    "stop_after_lower": -0.6,
+}
 _LEAST_DEVIATION = 0.035  # a small sample of uniform text may show none
 _HALF_TRUST = 50  # labels of the rarer class at which those signs count half
+_CURATED_IMPORTANCE = 0.5
 _FOLDS = 10
 _WINDOW_COST, _DOCUMENT_COST = 0.08, 2.0
 # The size of a standard deviation to the fit: the smaller, the more evidence it takes to move that weight.
@@ -37,19 +47,21 @@ def without_labels(curated: Sequence[Features], crawled: Sequence[Features]) -> 
     return Combined(np.zeros(GRAM_SLOTS, np.float32), windows, document)
 
 
-def with_labels(start: Combined, examples: Sequence[Example]) -> tuple[Combined, np.ndarray]:
+def with_labels(
+    start: Combined, examples: Sequence[Example], curated: Sequence[Features]
+) -> tuple[Combined, np.ndarray]:
     """The corrected scorer, and each example's score out of fold."""
     is_bad = np.array([example.is_bad for example in examples], int)
     classes = np.bincount(is_bad, minlength=2)
     balance = len(examples) / 2 / classes[is_bad]  # what people choose to label says little about the crawl's mix
     folds = np.argsort(np.argsort(is_bad, kind="stable")) % _FOLDS
-    windows = _Windows(start, examples)
+    windows = _Windows(start, examples, curated[:: len(curated) // (2 * classes[0] + 1) + 1])
     # The document model must see windows scored as they will be in use: by a model that has not met them.
     summaries = np.zeros((len(examples), WINDOW_SUMMARIES))
     for fold in np.unique(folds):
         model = windows.fit(balance * (folds != fold))
         for at in np.flatnonzero(folds == fold):
-            summaries[at] = summarise(window_logits(model, examples[at].features))
+            summaries[at] = summarise(model.window_logits(examples[at].features))
     documents = _Table(
         np.hstack(([example.features.document for example in examples], summaries)),
         start.document * _HALF_TRUST / (_HALF_TRUST + classes.min()),
@@ -84,17 +96,21 @@ class _Table:
 
 
 class _Windows:
-    def __init__(self, start: Combined, examples: Sequence[Example]) -> None:
-        features = [example.features for example in examples]
+    """The windows of the examples, then those of some curated text: good writing of kinds that nobody labelled."""
+
+    def __init__(self, start: Combined, examples: Sequence[Example], curated: Sequence[Features]) -> None:
+        features = [*(example.features for example in examples), *curated]
         self._start, self._sizes = start, np.array([len(each.windows) for each in features])
         self._table = _Table(np.vstack([each.windows for each in features]), start.windows, _WINDOW_UNIT)
-        self._targets = np.concatenate([example.bad_windows for example in examples])
+        marked = np.concatenate([example.bad_windows for example in examples])
+        self._targets = np.pad(marked, (0, self._sizes.sum() - len(marked)))
         words = _counts([each.word_grams for each in features], [each.bounds[:, 0] for each in features])
         characters = _counts([each.character_grams for each in features], [each.bounds[:, 1] for each in features])
         grams = words + CHARACTER_GRAM_VALUE * characters
         self._rows = sparse.csr_array(sparse.hstack((grams, sparse.csr_array(self._table.scaled.astype(np.float32)))))
 
     def fit(self, importance: np.ndarray) -> Combined:
+        importance = np.pad(importance, (0, len(self._sizes) - len(importance)), constant_values=_CURATED_IMPORTANCE)
         # A long document is more evidence than a short one, but its windows are much alike.
         costs = np.repeat(_WINDOW_COST * importance / np.sqrt(self._sizes), self._sizes)
         weights = fit_logistic(self._rows, self._targets, costs, self._table.offsets, passes=8)

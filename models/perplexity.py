@@ -5,12 +5,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
+from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
 
 import kenlm
 import numpy as np
+from numba import njit
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from ..corpus.errors import UsageError
@@ -23,21 +23,12 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _CCNET_MARKS = str.maketrans("„“”«»´’–—，。：；？！（）", '"""""\'\'--,.:;?!()')
 
 
-class Pieces(NamedTuple):
-    """A row for each piece of a text. Surprisal is minus the base-10 logarithm of a probability."""
-
-    words: np.ndarray  # the word that the piece is in
-    surprisals: np.ndarray
-    rarities: np.ndarray  # the surprisal without any context
-    matched: np.ndarray  # the length of the longest n-gram that the model knew
-
-
 class NgramModel:
     def __init__(self, tokenizer: Path, ngrams: Path, normaliser: Normaliser) -> None:
         self._tokenizer, self._ngrams = _load_tokenizer(tokenizer), _load_ngrams(ngrams)
         self._normaliser = normaliser
-        self._names = piece_names(self._tokenizer)
-        self._opens_word = np.array([name.startswith("▁") for name in self._names])
+        self._names = np.array([name.encode() for name in piece_names(self._tokenizer)], object)
+        self._opens_word = np.array([name.startswith("▁".encode()) for name in self._names])
         self._rarities = np.array([-self._ngrams.score(name, bos=False, eos=False) for name in self._names])
 
     def knows(self, text: str, words: Words) -> float:
@@ -45,15 +36,20 @@ class NgramModel:
         ids = self._tokenizer.encode(self._normalised(text, words))
         return sum(self._names[id] in self._ngrams for id in ids) / max(len(ids), 1)
 
-    def read(self, text: str, words: Words) -> Pieces:
+    def read(self, text: str, words: Words) -> np.ndarray:
+        """For each word: surprisal, rarity, pieces, those that the context makes less likely, and far likelier.
+
+        Surprisal is minus the base-10 logarithm of a probability, and rarity is the surprisal without context.
+        """
         normalised = self._normalised(text, words)
-        listed = self._tokenizer.encode(normalised)
-        scores = self._ngrams.full_scores(" ".join([self._names[id] for id in listed]), eos=False)
-        table = np.fromiter(chain.from_iterable(scores), np.float64, 3 * len(listed)).reshape(-1, 3)
-        ids = np.array(listed, np.int64)
-        pieces = Pieces(self._opens_word[ids].cumsum() - 1, -table[:, 0], self._rarities[ids], table[:, 1].copy())
-        is_aligned = self._normaliser == "crawlsift" and listed and pieces.words[-1] == len(words.starts) - 1
-        return pieces if is_aligned else self._aligned(pieces, ids, normalised, words)
+        ids = self._tokenizer.encode(normalised, return_type="numpy")
+        scores = self._ngrams.full_scores(b" ".join(self._names.take(ids).tolist()), eos=False)
+        surprisals, rarities = -np.fromiter(map(itemgetter(0), scores), np.float64), self._rarities.take(ids)
+        owners = self._opens_word.take(ids).cumsum() - 1
+        if self._normaliser != "crawlsift" or not len(ids) or (owners[0], owners[-1] + 1) != (0, len(words.starts)):
+            owners, charges = self._align(normalised, ids, words)
+            surprisals, rarities = surprisals * charges, rarities * charges
+        return _sum_by_word(owners, surprisals, rarities, len(words.starts))
 
     def _normalised(self, text: str, words: Words) -> str:
         if self._normaliser == "crawlsift":
@@ -64,15 +60,25 @@ class NgramModel:
         decomposed = "".join(unicodedata.normalize("NFD", text[at : at + 1000]) for at in range(0, len(text), 1000))
         return _DIGIT.sub("0", _ACCENT.sub("", decomposed.lower())).translate(_CCNET_MARKS)
 
-    def _aligned(self, pieces: Pieces, ids: np.ndarray, normalised: str, words: Words) -> Pieces:
+    def _align(self, normalised: str, ids: np.ndarray, words: Words) -> tuple[np.ndarray, np.ndarray]:
         """Someone else's tokenizer cuts elsewhere, so its pieces are given to our words by position."""
-        sizes = np.array([len(piece.replace("▁", "")) for piece in self._tokenizer.encode(normalised, out_type=str)])
+        sizes = np.array([len(piece.replace("▁", "")) for piece in self._tokenizer.encode(normalised, return_type=str)])
         word_ends = np.cumsum(words.ends - words.starts)
         places = (sizes.cumsum() - sizes) * word_ends[-1] / max(sizes.sum(), 1)
         # A run of unknown characters is one piece, which would make a foreign script look fluent.
         charges = np.where(ids == self._tokenizer.unk_id(), sizes, 1)
-        owners = np.searchsorted(word_ends[:-1], places, side="right")
-        return Pieces(owners, pieces.surprisals * charges, pieces.rarities * charges, pieces.matched)
+        return np.searchsorted(word_ends[:-1], places, side="right"), charges
+
+
+@njit(cache=True)
+def _sum_by_word(owners: np.ndarray, surprisals: np.ndarray, rarities: np.ndarray, count: int) -> np.ndarray:
+    sums = np.zeros((count, 5))
+    for word, surprisal, rarity in zip(owners, surprisals, rarities):  # noqa: B905
+        for at, amount in enumerate(
+            (surprisal, rarity, 1.0, 1.0 * (surprisal > rarity), 1.0 * (surprisal < rarity - 1.5))
+        ):
+            sums[word, at] += amount
+    return sums
 
 
 def piece_names(tokenizer: SentencePieceProcessor) -> list[str]:

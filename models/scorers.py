@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..text.profile import Profile
 from .bundle import CARD_FILE, NGRAMS_FILE, TOKENIZER_FILE, read_bundle
 from .combined import Combined
-from .features import HIGHEST_SURPRISAL, Features, features_of
+from .features import HIGHEST_MEASURE, Features, Reader
 from .perplexity import NgramModel
 
 BUCKETS = ("head", "middle", "tail")
@@ -23,15 +23,13 @@ class Scores(NamedTuple):
 
 def score_features(features: Features | None, combined: Combined) -> Scores:
     """A text without words gets the worst scores."""
-    return (
-        Scores(features.perplexity, *combined.judge(features)) if features else Scores(10**HIGHEST_SURPRISAL, 0.0, [])
-    )
+    return Scores(features.perplexity, *combined.judge(features)) if features else Scores(10**HIGHEST_MEASURE, 0.0, [])
 
 
 class Scorers:
     def __init__(self, folder: Path) -> None:
-        card, self._combined = read_bundle(folder)
-        self._ngrams = NgramModel(folder / TOKENIZER_FILE, folder / NGRAMS_FILE, card.normaliser)
+        card, self._combined, grammar = read_bundle(folder)
+        self._reader = Reader(NgramModel(folder / TOKENIZER_FILE, folder / NGRAMS_FILE, card.normaliser), grammar)
         self._buckets = card.buckets
         self.language = card.language
         self.profile = Profile(card.stop_words, card.rule_limits)
@@ -45,7 +43,7 @@ class Scorers:
 
     def score(self, texts: Sequence[str]) -> dict[str, Sequence]:
         """The columns of `Scores`, and `perplexity_bucket`. A text's scores do not depend on the others."""
-        rows = [score_features(features_of(text, self._ngrams), self._combined) for text in texts]
+        rows = [score_features(self._reader.features(text), self._combined) for text in texts]
         buckets = [BUCKETS[bisect_right(self._buckets, row.perplexity)] for row in rows]
         return {name: [row[at] for row in rows] for at, name in enumerate(Scores._fields)} | {
             "perplexity_bucket": buckets

@@ -15,7 +15,8 @@ from .bundle import CARD_FILE, NGRAMS_FILE, TOKENIZER_FILE, Card, write_bundle
 from .calibration import FEWEST_CRAWLED, FEWEST_OF_A_CLASS, limit_from_labels, limit_without_labels
 from .combined import Combined
 from .combined_training import Example, with_labels, without_labels
-from .features import Features, features_of
+from .features import Features, Reader
+from .grammar import train_grammar
 from .kneser_ney import write_arpa
 from .passages import hold_out, sample_crawl, sample_passages
 from .perplexity import NgramModel, piece_names, train_tokenizer
@@ -40,18 +41,18 @@ class Trained:
 class Groundwork:
     """All that comes from the curated text alone."""
 
-    ngrams: NgramModel
+    reader: Reader
     normaliser: Normaliser
     profile: Profile
     unseen: list[Features]  # of curated passages, by an n-gram model that had not met them
     characters: int
 
     def crawled(self, texts: Iterable[str]) -> list[Features]:
-        return _all_features(sample_crawl(texts), self.ngrams)
+        return _all_features(sample_crawl(texts), self.reader)
 
     def example(self, row: Labelled) -> Example | None:
         """None for a text without words."""
-        features = features_of(row.text, self.ngrams)
+        features = self.reader.features(row.text)
         if features is None:
             return None
         is_bad = np.full(len(row.text), not row.label and not row.spans)
@@ -93,17 +94,26 @@ def lay_groundwork(curated: Iterable[str], folder: Path, settings: ScorerSetting
     folder.mkdir(parents=True, exist_ok=True)
     (folder / CARD_FILE).unlink(missing_ok=True)
     normaliser = settings.normaliser if settings.kenlm else "crawlsift"
-    unseen = (_adopt_ngrams if settings.kenlm else _train_ngrams)(passages, folder, settings, report)
-    ngrams = NgramModel(folder / TOKENIZER_FILE, folder / NGRAMS_FILE, normaliser)
-    report("Deriving the language profile")
-    return Groundwork(ngrams, normaliser, derive_profile(passages), unseen, sum(map(len, passages)))
+    # Calibration needs text that the models have not met, so a first pair of models goes without some.
+    seen, held = hold_out(passages)
+    if settings.kenlm:
+        report("Loading the given tokenizer and n-gram model")
+        first = final = _adopt_ngrams(held, folder, settings)
+    else:
+        first, final = _train_ngrams(seen, held, folder, settings, report)
+    report("Deriving the grammar and the language profile")
+    unseen = _all_features(held, Reader(first, train_grammar(seen)))
+    reader = Reader(final, train_grammar(passages))
+    return Groundwork(reader, normaliser, derive_profile(passages), unseen, sum(map(len, passages)))
 
 
 def learn(groundwork: Groundwork, crawled: Sequence[Features], labelled: Sequence[Example | None]) -> Trained:
     examples = [example for example in labelled if example]
     combined, scores = without_labels(groundwork.unseen, crawled), np.zeros(len(labelled))
     if examples:
-        combined, scores[[example is not None for example in labelled]] = with_labels(combined, examples)
+        combined, scores[[example is not None for example in labelled]] = with_labels(
+            combined, examples, groundwork.unseen
+        )
     ordinary = crawled if len(crawled) >= FEWEST_CRAWLED else groundwork.unseen
     head, middle = np.quantile([features.perplexity for features in ordinary], _BUCKET_QUANTILES).tolist()
     limits = {
@@ -122,30 +132,32 @@ def save(language: str, groundwork: Groundwork, trained: Trained, folder: Path, 
         buckets=trained.buckets,
         stop_words=groundwork.profile.stop_words,
         rule_limits=groundwork.profile.limits,
+        grammar_size=len(groundwork.reader.grammar),
         window_weights=trained.combined.windows.tolist(),
         document_weights=trained.combined.document.tolist(),
     )
-    write_bundle(folder, card, trained.combined.grams)
+    write_bundle(folder, card, trained.combined.grams, groundwork.reader.grammar)
 
 
-def _train_ngrams(passages: list[str], folder: Path, settings: ScorerSettings, report: Report) -> list[Features]:
-    """Calibration needs text that the model has not met, so a first model goes without some."""
-    seen, held = hold_out(passages)
+def _train_ngrams(
+    seen: list[str], held: list[str], folder: Path, settings: ScorerSettings, report: Report
+) -> tuple[NgramModel, NgramModel]:
     report("Training the tokenizer")
     tokenizer = train_tokenizer((split_words(text).spaced for text in seen), settings.vocabulary)
     (folder / TOKENIZER_FILE).write_bytes(tokenizer.serialized_model_proto())
     report("Estimating the n-gram model")
-    ids = {text: np.array(tokenizer.encode(split_words(text).spaced), np.int32) for text in passages}
-    write_arpa([ids[text] for text in seen], piece_names(tokenizer), settings.order, folder / NGRAMS_FILE)
-    unseen = _all_features(held, NgramModel(folder / TOKENIZER_FILE, folder / NGRAMS_FILE, "crawlsift"))
-    write_arpa(list(ids.values()), piece_names(tokenizer), settings.order, folder / NGRAMS_FILE)
-    return unseen
+    sentences = [tokenizer.encode(split_words(text).spaced, return_type="numpy") for text in seen + held]
+
+    def estimate(count: int) -> NgramModel:
+        write_arpa(sentences[:count], piece_names(tokenizer), settings.order, folder / NGRAMS_FILE)
+        return NgramModel(folder / TOKENIZER_FILE, folder / NGRAMS_FILE, "crawlsift")
+
+    return estimate(len(seen)), estimate(len(sentences))
 
 
-def _adopt_ngrams(passages: list[str], folder: Path, settings: ScorerSettings, report: Report) -> list[Features]:
-    report("Loading the given tokenizer and n-gram model")
+def _adopt_ngrams(held: list[str], folder: Path, settings: ScorerSettings) -> NgramModel:
     tokenizer, ngrams = Path(settings.sentencepiece or "").expanduser(), Path(settings.kenlm or "").expanduser()
-    model, (_, held) = NgramModel(tokenizer, ngrams, settings.normaliser), hold_out(passages)
+    model = NgramModel(tokenizer, ngrams, settings.normaliser)
     if (known := np.mean([model.knows(text, split_words(text)) for text in held])) < 0.8:
         raise UsageError(
             f"{ngrams} knows only {known:.0%} of the pieces that {tokenizer} makes of the curated text. "
@@ -154,11 +166,11 @@ def _adopt_ngrams(passages: list[str], folder: Path, settings: ScorerSettings, r
     for source, name in (tokenizer, TOKENIZER_FILE), (ngrams, NGRAMS_FILE):
         if source.resolve() != (folder / name).resolve():
             shutil.copyfile(source, folder / name)
-    return _all_features(held, model)
+    return model
 
 
-def _all_features(passages: Sequence[str], model: NgramModel) -> list[Features]:
-    return [found for text in passages if (found := features_of(text, model))]
+def _all_features(passages: Sequence[str], reader: Reader) -> list[Features]:
+    return [found for text in passages if (found := reader.features(text))]
 
 
 def _perplexity_limit(unseen: Sequence[Features], crawled: Sequence[Features], examples: Sequence[Example]) -> float:

@@ -11,10 +11,10 @@ from numba import njit
 
 from ..text import characters as kinds
 from ..text.characters import kind_of, lower_case
+from ..text.hashing import extend
 
-LOWER, TITLE, CAPITALS, NUMBER, STOP, COMMA, QUOTE, SYMBOL = range(
-    8
-)  # the shapes of words; the first three are letters
+# The shapes of words. The first three are made of letters.
+LOWER, TITLE, CAPITALS, NUMBER, STOP, COMMA, QUOTE, SYMBOL = range(8)
 _LONGEST_WORD = 32  # a longer run of letters is cut
 _COMMAS = tuple(map(ord, ",，、،"))
 _QUOTES = tuple(map(ord, "\"'„“”‚‘’«»‹›「」"))
@@ -27,11 +27,30 @@ class Words(NamedTuple):
     starts: np.ndarray  # character offsets into the original text
     ends: np.ndarray
     shapes: np.ndarray
+    codes: np.ndarray  # the code points of `spaced`, with a space at each end
+    gaps: np.ndarray  # where those are spaces
+    hashes: np.ndarray
+    endings: np.ndarray  # the last two characters
 
 
 def split_words(text: str) -> Words:
-    spaced, starts, ends, shapes = _split(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32))
-    return Words(unicodedata.normalize("NFC", str(spaced.data, "utf-32-le")), starts, ends, shapes)
+    spread, starts, ends, shapes = _split(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32))
+    spaced = unicodedata.normalize("NFC", str(spread.data, "utf-32-le"))
+    codes = np.frombuffer(f" {spaced} ".encode("utf-32-le"), np.uint32)
+    return Words(spaced, starts, ends, shapes, codes, *_identify(codes, len(shapes)))
+
+
+@njit(cache=True)
+def _identify(codes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    gaps, hashes, endings = np.zeros(count + 1, np.int64), np.zeros(count, np.uint64), np.zeros(count, np.uint64)
+    at = 0
+    for word in range(count):
+        at += 1
+        while codes[at] != 32:
+            hashes[word] = extend(hashes[word], np.uint64(codes[at]))
+            at += 1
+        gaps[word + 1], endings[word] = at, np.uint64(codes[at - 2]) << np.uint64(24) | np.uint64(codes[at - 1])
+    return gaps, hashes, endings
 
 
 @njit(cache=True)

@@ -11,7 +11,6 @@ from ..corpus.errors import UsageError
 from ..corpus.training_text import Labelled, read_labels, read_texts
 from ..models import training
 from ..models.cascade import Cascade
-from ..models.features import features_of
 from ..models.passages import sample_crawl, text_hash
 from ..models.scorers import Scorers, Scores, score_features
 from .chain import judge_texts
@@ -104,7 +103,7 @@ def _train_and_judge(rows: Sequence[Labelled], splits: Sequence[Split], recipe: 
             trained = training.learn(groundwork, unlabelled, given)
             for at in judged:
                 features = example.features if (example := examples[at]) else None
-                edited = features if published[at] == texts[at] else features_of(published[at], groundwork.ngrams)
+                edited = features if published[at] == texts[at] else groundwork.reader.features(published[at])
                 alone, in_chain = (score_features(each, trained.combined) for each in (features, edited))
                 outcome.spans[at] = alone.bad_spans
                 for name, is_kept in _verdicts(alone, in_chain, passes[at], trained.limits, recipe):
