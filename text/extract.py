@@ -1,14 +1,34 @@
-"""The main text of an HTML page."""
+"""The main text of an HTML page.
 
-import unicodedata
+The page is thinned out, parsed by Lexbor and cut into blocks, and a small learned model chooses among the blocks.
+"""
 
-from selectolax.lexbor import LexborHTMLParser
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
 
-VERSION = 0
+import numpy as np
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-MAX_TAGS = 500_000
-_JUNK = ["script", "style", "svg", "noscript", "template", "iframe", "select", "nav", "footer", "aside"]
-_BLOCKS = "p,div,li,tr,br,h1,h2,h3,h4,h5,h6,pre,blockquote,dd,dt"
+from .accents import composed
+from .html_blocks import END, START, read_blocks
+from .html_features import block_features
+from .html_model import Model, compress, load_model, score_blocks, score_labels
+from .html_trim import trim
+from .html_words import read_words
+
+# Raise this with any change to the text that comes out, new weights included.
+VERSION = 1
+
+MAX_TAGS = 300_000
+MAX_DEPTH = 4_000
+# So few tags parse quickly however they nest.
+_PIECE_TAGS = 10_000
+# A block is kept when it is at least half as likely as the page's best, so that unusual pages still yield their text.
+_SHARE_OF_BEST = 0.5
+_LEAST_CHANCE = 0.1
+
+_shipped_model = cache(load_model)
 
 
 class PageRefusedError(Exception):
@@ -19,16 +39,63 @@ class PageRefusedError(Exception):
         self.reason = reason
 
 
+class Page(NamedTuple):
+    """All of a page's text, with the tables that describe it (see html_blocks and html_words)."""
+
+    text: str
+    blocks: np.ndarray
+    elements: np.ndarray
+    words: np.ndarray
+    word_bounds: np.ndarray
+    paths: np.ndarray
+
+
 def main_text(html: str) -> str:
-    """The page's main text, one paragraph a line."""
-    if html.count("<") > MAX_TAGS:
-        raise PageRefusedError("extraction/too_many_tags")
-    page = LexborHTMLParser(html)
-    page.strip_tags(_JUNK, recursive=True)
-    if page.body is None:
+    """The page's main text, one paragraph a line. Raises PageRefusedError for a page past the limits."""
+    return choose_text(read_page(html), _shipped_model())
+
+
+def read_page(html: str) -> Page:
+    source = np.frombuffer(html.encode(errors="ignore"), np.uint8)
+    markup, tag_starts = trim(source, MAX_TAGS)
+    _check_limits(markup, tag_starts)
+    text, blocks, elements, depth = _parse(markup.tobytes())
+    _check_depth(depth)
+    return Page(str(text, "utf-32-le"), blocks, elements, *read_words(source, elements))
+
+
+def page_features(page: Page, word_weights: np.ndarray) -> np.ndarray:
+    labels = score_labels(page.words, page.word_bounds, word_weights)
+    return compress(block_features(page.blocks, page.elements, page.paths, labels))
+
+
+def choose_text(page: Page, model: Model) -> str:
+    if not len(page.blocks):
         return ""
-    for block in page.body.css(_BLOCKS):
-        block.insert_before("\x1e")
-        block.insert_after("\x1e")
-    lines = (" ".join(line.split()) for line in page.body.text().replace("\xad", "").split("\x1e"))
-    return unicodedata.normalize("NFC", "\n".join(filter(None, lines)))
+    chances = score_blocks(page_features(page, model.words), model.hidden, model.output)
+    kept = page.blocks[chances >= max(_SHARE_OF_BEST * chances.max(), _LEAST_CHANCE), START : END + 1]
+    return composed("\n".join([page.text[start:end] for start, end in kept.tolist()]))
+
+
+def _parse(markup: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    body = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS).body
+    serialised = (body and body.html) or "<body></body>"
+    return read_blocks(np.frombuffer(serialised.encode("utf-32-le"), np.uint32))
+
+
+def _check_limits(markup: np.ndarray, tag_starts: np.ndarray) -> None:
+    """The parser's time grows as tags times depth, so a long page's depth is first bounded from pieces of it."""
+    if len(tag_starts) > MAX_TAGS:
+        raise PageRefusedError("extraction/too_many_tags")
+    if len(tag_starts) <= _PIECE_TAGS:
+        return
+    depth = 0
+    for start, end in pairwise([*tag_starts[::_PIECE_TAGS], len(markup)]):
+        # A piece may begin inside a table, whose cells close what was left open in them.
+        depth += _parse(b"<table><td>" + markup[start:end].tobytes())[3]
+        _check_depth(depth)
+
+
+def _check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise PageRefusedError("extraction/too_deep")
