@@ -26,9 +26,9 @@ _LEAST_DEVIATION = 0.035  # a small sample of uniform text may show none
 _HALF_TRUST = 50  # labels of the rarer class at which those signs count half
 _CURATED_IMPORTANCE = 0.5
 _FOLDS = 10
-_WINDOW_COST, _DOCUMENT_COST = 0.08, 2.0
+_WINDOW_COST, _DOCUMENT_COST = 0.1, 6.0
 # The size of a standard deviation to the fit: the smaller, the more evidence it takes to move that weight.
-_WINDOW_UNIT, _DOCUMENT_UNIT = 0.25, 0.15
+_WINDOW_UNIT, _DOCUMENT_UNIT = 0.25, 0.08
 
 
 class Example(NamedTuple):
@@ -53,9 +53,9 @@ def with_labels(
     """The corrected scorer, and each example's score out of fold."""
     is_bad = np.array([example.is_bad for example in examples], int)
     classes = np.bincount(is_bad, minlength=2)
-    balance = len(examples) / 2 / classes[is_bad]  # what people choose to label says little about the crawl's mix
+    balance = classes.min() / classes[is_bad]  # what people choose to label says little about the crawl's mix
     folds = np.argsort(np.argsort(is_bad, kind="stable")) % _FOLDS
-    windows = _Windows(start, examples, curated[:: len(curated) // (2 * classes[0] + 1) + 1])
+    windows = _Windows(start, examples, curated[:: len(curated) // (2 * classes.min() + 1) + 1])
     # The document model must see windows scored as they will be in use: by a model that has not met them.
     summaries = np.zeros((len(examples), WINDOW_SUMMARIES))
     for fold in np.unique(folds):
