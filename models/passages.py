@@ -11,6 +11,7 @@ from ..corpus.errors import UsageError
 FEWEST_CHARACTERS = 10_000
 _SHORTEST, _USUAL, _LONGEST = 400, 1200, 2000
 _SENTENCE_END = re.compile(r"[.!?]\s|[。।\n]")
+_LETTER = re.compile(r"[^\W\d_]")
 _HELD_OUT_STRETCHES = 20
 _MOST_HELD_OUT = 2000
 _MOST_CRAWLED, _LONGEST_CRAWLED = 4000, 10_000
@@ -21,7 +22,7 @@ def sample_passages(texts: Iterable[str], max_characters: int) -> list[str]:
     heap: list[tuple[int, int, str]] = []
     seen: set[int] = set()
     size = floor = 0
-    for place, passage in enumerate(_passages(texts)):
+    for place, passage in enumerate(filter(_LETTER.search, _passages(texts))):
         key = text_hash(passage)
         if key > floor and key not in seen:
             heapq.heappush(heap, (key, place, passage))

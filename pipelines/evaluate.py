@@ -27,12 +27,8 @@ def evaluate(labels: str, recipe: Recipe, crawl: str | None, folds: int | None, 
     rows = read_labels(labels)
     if recipe.models:
         method, outcome = f"the models in {recipe.models}", _judge_models(rows, recipe, Path(recipe.models))
-    elif folds:
-        method, outcome = f"{folds}-fold cross-validation", _train_and_judge(rows, _folds(rows, folds), recipe, crawl)
     else:
-        others = read_labels(recipe.labels or "")
-        split = range(len(rows), len(rows) + len(others)), range(len(rows))
-        method, outcome = f"training on {recipe.labels}", _train_and_judge(rows + others, [split], recipe, crawl)
+        method, outcome = f"{folds}-fold cross-validation", _judge_by_folds(rows, folds or 0, recipe, crawl)
     result = figures(rows, outcome, method)
     print_figures(result)
     if json_path:
@@ -42,8 +38,8 @@ def evaluate(labels: str, recipe: Recipe, crawl: str | None, folds: int | None, 
 def _check_call(recipe: Recipe, crawl: str | None, folds: int | None, json_path: str | None) -> None:
     if recipe.models and (crawl or folds is not None):
         raise UsageError("--crawl and --folds are for training, so they go with --curated, not --models.")
-    if not recipe.models and not (recipe.curated and (folds is None) == bool(recipe.labels)):
-        raise UsageError("Give --models, or --curated with either --folds or --labels (other labels to train on).")
+    if not recipe.models and (not recipe.curated or folds is None):
+        raise UsageError("Give --models, or --curated with --folds.")
     if folds is not None and folds < 2:
         raise UsageError(f"--folds cannot be {folds}. Give 2 or more; 10 is usual.")
     if json_path and (Path(json_path).is_dir() or not Path(json_path).parent.is_dir()):
@@ -86,17 +82,16 @@ def _judge_models(rows: Sequence[Labelled], recipe: Recipe, models: Path) -> Out
     return Outcome(kept | {"whole chain": [not found for found in reasons]}, list(scores["bad_spans"]))
 
 
-def _train_and_judge(rows: Sequence[Labelled], splits: Sequence[Split], recipe: Recipe, crawl: str | None) -> Outcome:
-    """The rows that the splits judge come first in `rows`."""
-    training.check_labels([rows[at] for at in splits[0][0]])
-    texts = [row.text for row in rows[: sum(len(judged) for _, judged in splits)]]
+def _judge_by_folds(rows: Sequence[Labelled], folds: int, recipe: Recipe, crawl: str | None) -> Outcome:
+    """Without a crawl, the text of the other folds stands in for one."""
+    texts, splits = [row.text for row in rows], _folds(rows, folds)
     crawl_texts = sample_crawl(read_texts(crawl)) if crawl else None
     groundwork, passes, published = _before_labels(texts, recipe)
     examples = [groundwork.example(row) for row in rows]
     crawled = None if crawl_texts is None else groundwork.crawled(crawl_texts)
     outcome = Outcome({RULES: passes}, [[] for _ in texts])
     for number, (taught, judged) in enumerate(splits, 1):
-        say(f"Fitting the combined scorer, {number} of {len(splits)}")
+        say(f"Fitting the combined scorer, fold {number} of {folds}")
         lessons = [examples[at] for at in taught]
         unlabelled = [each.features for each in lessons if each] if crawled is None else crawled
         for ending, given in ("no labels", []), ("with labels", lessons):
