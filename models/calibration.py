@@ -2,23 +2,24 @@
 
 import numpy as np
 
-FEWEST_CRAWLED = 100
+FEWEST_CRAWLED = 50
 FEWEST_OF_A_CLASS = 50
 _CURATED_KEPT = 0.96
-_MIXTURE_REACH = 1.3  # standard deviations, which take in nine tenths of a Gaussian
-_MOST_LENIENT = 3.0  # standard deviations of curated text; a crawl of nothing but junk can move the line no further
+_REACH = 1.3  # standard deviations, which take in nine tenths of a Gaussian
+_MOST_LENIENT = 6.0  # standard deviations of curated text; a crawl of nothing but junk can move the line no further
 
 
-def limit_without_labels(curated: np.ndarray, crawled: np.ndarray) -> float:
+def limit_without_labels(curated: np.ndarray, crawled: np.ndarray, least_spread: float) -> float:
     """Keeps nearly all unseen curated text, and most of the crawl's best cluster if that lies further out.
 
     It does where the curated text is narrow, such as law alone. No share of the crawl is assumed to be good.
     """
-    limit, spread = float(np.quantile(curated, _CURATED_KEPT)), float(curated.std())
-    if len(crawled) < FEWEST_CRAWLED or not spread:
+    spread = max(float(curated.std()), least_spread)  # a few passages, or very uniform ones, understate it
+    limit = max(float(np.quantile(curated, _CURATED_KEPT)), float(np.median(curated)) + _REACH * spread)
+    if len(crawled) < FEWEST_CRAWLED:
         return limit
     mean, deviation = _best_cluster(crawled, spread)
-    return min(max(limit, mean + _MIXTURE_REACH * deviation), limit + _MOST_LENIENT * spread)
+    return min(max(limit, mean + _REACH * deviation), limit + _MOST_LENIENT * spread)
 
 
 def limit_from_labels(values: np.ndarray, is_good: np.ndarray, blur: float) -> float:

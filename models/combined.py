@@ -44,7 +44,7 @@ def _sum_at(weights: np.ndarray, slots: np.ndarray) -> float:
     total = 0.0
     for slot in slots:
         total += weights[slot]
-    return total
+    return float(total)
 
 
 @njit(cache=True)

@@ -12,17 +12,17 @@ from .features import MEASURES, Features
 from .grams import GRAM_SLOTS
 from .logistic import fit_logistic
 
-# Signs of bad text in any language, and the weight of each per standard deviation of curated text.
+# Signs of bad text in any language: the weight per standard deviation of curated text, and the least one assumed.
 _SIGNS = {
-    "surprisal": 2.0,
-    "grammar": 0.6,
-    "unseen": 0.6,
-    "repeated": 0.6,
-    "symbol": 0.3,
-    "common": -0.6,
-    "stop_after_lower": -0.6,
+    "surprisal": (2.0, 0.09),
+    "grammar": (0.6, 0.1),
+    "unseen": (0.6, 0.035),
+    "repeated": (0.6, 0.07),
+    "symbol": (0.3, 0.06),
+    "common": (-0.6, 0.045),
+    "stop_after_lower": (-0.6, 0.03),
 }
-_LEAST_DEVIATION = 0.035  # a small sample of uniform text may show none
+_LEAST_SPREAD = 3.0  # of their sum
 _HALF_TRUST = 50  # labels of the rarer class at which those signs count half
 _CURATED_IMPORTANCE = 0.5
 _FOLDS = 10
@@ -40,8 +40,9 @@ class Example(NamedTuple):
 def without_labels(curated: Sequence[Features], crawled: Sequence[Features]) -> Combined:
     """A scorer that adds up the signs of bad text. The n-gram model must not have met the curated text."""
     good, mixed = (np.reshape([each.document for each in texts], (-1, len(MEASURES))) for texts in (curated, crawled))
-    weights = np.array([_SIGNS.get(name, 0.0) for name in MEASURES]) / np.maximum(good.std(axis=0), _LEAST_DEVIATION)
-    constant = -limit_without_labels((good * weights).sum(axis=1), (mixed * weights).sum(axis=1))
+    signs, least = np.transpose([_SIGNS.get(name, (0.0, 1.0)) for name in MEASURES])
+    weights = signs / np.maximum(good.std(axis=0), least)
+    constant = -limit_without_labels((good * weights).sum(axis=1), (mixed * weights).sum(axis=1), _LEAST_SPREAD)
     windows = np.concatenate((weights / 4, weights * 3 / 4, [constant])) / 2
     document = np.concatenate((weights, np.zeros(WINDOW_SUMMARIES), [constant]))
     return Combined(np.zeros(GRAM_SLOTS, np.float32), windows, document)
@@ -60,7 +61,7 @@ def with_labels(
     summaries = np.zeros((len(examples), WINDOW_SUMMARIES))
     for fold in np.unique(folds):
         model = windows.fit(balance * (folds != fold))
-        for at in np.flatnonzero(folds == fold):
+        for at in np.flatnonzero(folds == fold).tolist():
             summaries[at] = summarise(model.window_logits(examples[at].features))
     documents = _Table(
         np.hstack(([example.features.document for example in examples], summaries)),

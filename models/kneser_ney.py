@@ -63,7 +63,8 @@ def _count(tokens: np.ndarray, size: int, order: int) -> list[Grams]:
 
 
 def _grams(context: np.ndarray, suffix: np.ndarray, last: np.ndarray, count: np.ndarray) -> Grams:
-    return Grams(*(column.astype(np.int32) for column in (context, suffix, last, count)), np.empty(0), np.empty(0))
+    context, suffix, last, count = (column.astype(np.int32) for column in (context, suffix, last, count))
+    return Grams(context, suffix, last, count, np.empty(0), np.empty(0))
 
 
 def _estimate(levels: list[Grams]) -> None:

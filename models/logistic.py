@@ -12,7 +12,7 @@ def fit_logistic(
 
     A row's logit is its offset plus its product with the weights. Targets are probabilities.
     """
-    weights = np.zeros(np.shape(rows)[1])
+    weights = np.zeros(rows.shape[1])  # pyright: ignore[reportOptionalSubscript]
     steps = 1 / (1 + costs * rows.power(2).sum(axis=1) / 4)
     believed, random = targets.astype(np.float64), np.random.default_rng(0)
     for _ in range(passes):

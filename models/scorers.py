@@ -45,9 +45,8 @@ class Scorers:
         """The columns of `Scores`, and `perplexity_bucket`. A text's scores do not depend on the others."""
         rows = [score_features(self._reader.features(text), self._combined) for text in texts]
         buckets = [BUCKETS[bisect_right(self._buckets, row.perplexity)] for row in rows]
-        return {name: [row[at] for row in rows] for at, name in enumerate(Scores._fields)} | {
-            "perplexity_bucket": buckets
-        }
+        columns: dict[str, Sequence] = {name: [row[at] for row in rows] for at, name in enumerate(Scores._fields)}
+        return {**columns, "perplexity_bucket": buckets}
 
 
 @lru_cache(maxsize=2)

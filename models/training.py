@@ -77,6 +77,13 @@ def train_scorers(
     crawled = groundwork.crawled(crawl)
     trained = learn(groundwork, crawled, [groundwork.example(row) for row in labels])
     save(language, groundwork, trained, folder, crawl_documents=len(crawled), labelled_documents=len(labels))
+    if len(crawled) >= FEWEST_CRAWLED:
+        kept = np.mean([trained.combined.judge(features)[0] >= SCORE_LIMIT for features in crawled])
+        report(f"The combined scorer keeps {kept:.0%} of the crawl sample.")
+    elif not labels:
+        report(
+            f"The limits fit only text like the curated text. A crawl of {FEWEST_CRAWLED} documents or more adapts them."
+        )
     return trained
 
 
@@ -176,7 +183,7 @@ def _all_features(passages: Sequence[str], reader: Reader) -> list[Features]:
 def _perplexity_limit(unseen: Sequence[Features], crawled: Sequence[Features], examples: Sequence[Example]) -> float:
     is_good = np.array([not example.is_bad for example in examples], bool)
     if min(is_good.sum(), (~is_good).sum()) < FEWEST_OF_A_CLASS:
-        return math.exp(limit_without_labels(_log_perplexities(unseen), _log_perplexities(crawled)))
+        return math.exp(limit_without_labels(_log_perplexities(unseen), _log_perplexities(crawled), least_spread=0.2))
     return math.exp(limit_from_labels(_log_perplexities([each.features for each in examples]), is_good, blur=0.1))
 
 

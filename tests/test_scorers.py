@@ -80,10 +80,11 @@ def test_the_share_of_bad_text_in_the_crawl_does_not_matter(tmp_path, bad):
 def test_a_crawl_widens_a_limit_that_narrow_curated_text_set_too_tight(bad):
     rng = np.random.default_rng(0)
     curated, good, junk = rng.normal(0, 1, 500), rng.normal(2.5, 1, 1000 - bad), rng.uniform(6, 30, bad)
-    assert np.mean(good < limit_without_labels(curated, np.empty(0))) < 0.4
-    limit = limit_without_labels(curated, np.concatenate((good, junk)))
+    assert np.mean(good < limit_without_labels(curated, np.empty(0), 0.5)) < 0.4
+    limit = limit_without_labels(curated, np.concatenate((good, junk)), 0.5)
     assert np.mean(good < limit) > 0.85
-    assert limit < limit_without_labels(curated, junk) < junk.min()
+    assert limit < junk.min()
+    assert limit_without_labels(curated, junk, 0.5) < 8  # a crawl of nothing but junk
 
 
 def test_labels_teach_what_curated_text_cannot(tmp_path):
