@@ -26,7 +26,7 @@ from crawlsift.text.html_words import BUCKETS
 FOLDS = 5
 PLAIN_PAGES = 3000
 LEAST_SITES = 3  # A word of fewer sites would describe those sites, not the web.
-PAGE_WEIGHTS = {"zyte": 2.0, "wcxb": 1.0, "plain": 0.1}
+PAGE_WEIGHTS = {"zyte": 2.0, "wcxb": 1.0, "plain": 0.4}
 SNIPPET_WEIGHT = 0.15
 NETWORKS, UNITS, STEPS, BATCH = 2, 32, 4000, 256
 LEARNING_RATE, WEIGHT_DECAY, INPUT_NOISE = 0.005, 0.5, 0.35
@@ -136,13 +136,18 @@ def fit(examples: list[Example]) -> Model:
     words = [fit_words([example for example in examples if _fold(example) != fold]) for fold in range(FOLDS)]
     inputs = np.vstack([page_features(example.page, words[_fold(example)]) for example in examples])
     wanted, weights = np.concatenate([e.wanted for e in examples]), np.concatenate([e.weights for e in examples])
+    bounds = np.quantile(inputs, [0.001, 0.999], axis=0, weights=weights, method="inverted_cdf")
+    inputs = inputs.clip(*bounds)
     centre, scale = inputs[weights > 0].mean(0), inputs[weights > 0].std(0) + 1e-3
     networks = [fit_network((inputs - centre) / scale, wanted, weights, seed) for seed in range(NETWORKS)]
     # Side by side, the networks are one wider network that gives their mean.
     hidden, biases, output, bias = (np.hstack(layers) for layers in zip(*networks, strict=True))
     hidden = hidden / scale[:, None]
     return Model(
-        fit_words(examples), np.vstack([hidden, biases - centre @ hidden]), np.append(output, bias.sum()) / NETWORKS
+        fit_words(examples),
+        bounds,
+        np.vstack([hidden, biases - centre @ hidden]),
+        np.append(output, bias.sum()) / NETWORKS,
     )
 
 
@@ -163,7 +168,7 @@ def cross_validate(examples: list[Example], plain: list[Example]) -> str:
 
 def save(model: Model, path: Path) -> None:
     buckets = np.flatnonzero(model.words)
-    arrays = {"words": model.words[buckets], "hidden": model.hidden, "output": model.output}
+    arrays = {"words": model.words[buckets], "bounds": model.bounds, "hidden": model.hidden, "output": model.output}
     stored = {name: array.astype(float).round(4).tolist() for name, array in arrays.items()}
     path.write_text(json.dumps({"format": FORMAT, "buckets": buckets.tolist(), **stored}, separators=(",", ":")) + "\n")
 

@@ -35,7 +35,7 @@ class PlainPages:
         pick = self.random.choice
         longest = pick([1, 1, 2, 4, 8])
         line = pick(["<p>{}</p>"] * 5 + ["<div>{}</div>", "{}<br>", "{}<br><br>"])
-        parts = [line.format(self._sentences(longest)) for _ in range(pick([1, 1, 2, 3, 4, 6, 10, 25]))]
+        parts = [line.format(self._sentences(longest)) for _ in range(pick([1, 1, 2, 3, 4, 6, 10, 25] * 8 + [400]))]
         for _ in range(pick([0, 0, 1, 1, 2, 3])):
             other = pick([line.format(self._figures()), line.format(self._words(15)), pick(parts), *self._structures()])
             parts.insert(self.random.randint(0, len(parts)), other)
@@ -44,7 +44,7 @@ class PlainPages:
         return self._maybe(0.5, f"<h1>{self._words(7)}</h1>") + "".join(parts)
 
     def _structures(self) -> list[str]:
-        rows = range(self.random.choice([2, 3, 5, 12, 30]))
+        rows = range(self.random.choice([2, 3, 5, 12, 30] * 8 + [400]))
         table = "".join(f"<tr><td>{self._words(3)}</td> <td>{self._figures()}</td></tr> " for _ in rows)
         code = "\n".join(f"  {self._words(2)}({self._words(1)}) = {self._figures()};" for _ in rows)
         items = "".join(f"<li>{self._words(8)}</li>" for _ in rows)

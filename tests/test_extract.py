@@ -146,6 +146,8 @@ def test_one_page_gives_one_result():
         ("<div>", 100_000, "extraction/too_deep"),
         ("<div>", MAX_DEPTH + 1, "extraction/too_deep"),
         ("<span><div></span>", 50_000, "extraction/too_deep"),
+        ("</table><td><div>", 50_000, "extraction/too_deep"),
+        ("<template>", 50_000, "extraction/too_deep"),
         ("<li><dd>", 50_000, "extraction/too_deep"),
         ("<div>" + "<br>" * 20, 10_000, "extraction/too_deep"),
     ],
@@ -161,6 +163,14 @@ def test_a_page_past_the_limits_is_refused(unit, times, reason):
 def test_unclosed_tags_are_no_reason_to_refuse(form):
     numbers = [str(number) for number in range(30_000)]
     assert all_lines("<table>" * ("<tr>" in form) + each(form, numbers)) == numbers
+
+
+@pytest.mark.parametrize(
+    "form", ["<p>Grein {} fjallar um fjárskil og réttir.", "<tr><td>Ísafjörður<td>{}", "Nr. {}<br>"]
+)
+def test_a_page_far_longer_than_usual_keeps_its_text(form):
+    content = each(form, range(30_000))
+    assert len(main_text(page(f"<table>{content}</table>" if "<tr>" in form else content)).splitlines()) == 30_000
 
 
 def test_nesting_within_the_limit_is_read():

@@ -11,9 +11,10 @@ import numpy as np
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from .accents import composed
-from .html_blocks import END, START, read_blocks
+from .html_blocks import END, NAME, START, read_blocks
 from .html_features import block_features
 from .html_model import Model, compress, load_model, score_blocks, score_labels
+from .html_tags import TAG
 from .html_trim import trim
 from .html_words import read_words
 
@@ -26,7 +27,8 @@ MAX_DEPTH = 4_000
 _PIECE_TAGS = 10_000
 # A block is kept when it is at least half as likely as the page's best, so that unusual pages still yield their text.
 _SHARE_OF_BEST = 0.5
-_LEAST_CHANCE = 0.1
+# The exception is a page of nothing but a little furniture.
+_LEAST_CHANCE, _LITTLE_TEXT = 0.15, 1000
 
 _shipped_model = cache(load_model)
 
@@ -72,13 +74,16 @@ def page_features(page: Page, word_weights: np.ndarray) -> np.ndarray:
 def choose_text(page: Page, model: Model) -> str:
     if not len(page.blocks):
         return ""
-    chances = score_blocks(page_features(page, model.words), model.hidden, model.output)
-    kept = page.blocks[chances >= max(_SHARE_OF_BEST * chances.max(), _LEAST_CHANCE), START : END + 1]
+    chances = score_blocks(page_features(page, model.words), model.bounds, model.hidden, model.output)
+    best = chances.max()
+    if best < _LEAST_CHANCE and len(page.text) < _LITTLE_TEXT:
+        return ""
+    kept = page.blocks[chances >= _SHARE_OF_BEST * best, START : END + 1]
     return composed("\n".join([page.text[start:end] for start, end in kept.tolist()]))
 
 
 def _parse(markup: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    body = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS).body
+    body = LexborHTMLParser(b"<body>" + markup, options=LexborDocumentOptions.WO_EVENTS).body
     serialised = (body and body.html) or "<body></body>"
     return read_blocks(np.frombuffer(serialised.encode("utf-32-le"), np.uint32))
 
@@ -89,11 +94,13 @@ def _check_limits(markup: np.ndarray, tag_starts: np.ndarray) -> None:
         raise PageRefusedError("extraction/too_many_tags")
     if len(tag_starts) <= _PIECE_TAGS:
         return
-    depth = 0
+    depth, opening = 0, b""
     for start, end in pairwise([*tag_starts[::_PIECE_TAGS], len(markup)]):
-        # A piece may begin inside a table, whose cells close what was left open in them.
-        depth += _parse(b"<table><td>" + markup[start:end].tobytes())[3]
+        _, _, elements, piece_depth = _parse(opening + markup[start:end].tobytes() + b"<tr><td>.")
+        depth += piece_depth
         _check_depth(depth)
+        # Cells close what was left open in them, but only inside a table. The added cell shows whether one is open.
+        opening = b"<table><td>" if elements[-1, NAME] == TAG["td"] else b""
 
 
 def _check_depth(depth: int) -> None:

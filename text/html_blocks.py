@@ -7,7 +7,7 @@ parsing.
 import numpy as np
 from numba import njit
 
-from .html_tags import BLOCK, KINDS, SILENT, TAG, VOID, read_name, tag_of
+from .html_tags import BLOCK, GREATER, KINDS, LESS, QUOTE, SILENT, SLASH, SPACE, TAG, VOID, read_name, tag_of
 
 # Columns of the element table. Parents come before children, and an element holds blocks FIRST to LAST - 1.
 PARENT, NAME, OFFSET, FIRST, LAST = range(5)
@@ -17,7 +17,7 @@ START, END, OWNER, ENDING, DIGEST, BREAKS = range(11, 17)
 _UNSEEN = 17
 
 _A, _BR, _HR, _IMG, _PRE, _TR, _TD, _TH, _BUTTON = (TAG[name] for name in "a br hr img pre tr td th button".split())  # noqa: SIM905
-_LESS, _GREATER, _SLASH, _QUOTE, _AMPERSAND, _SEMICOLON, _SPACE, _NEWLINE, _TAB = b'<>/"&; \n\t'
+_AMPERSAND, _SEMICOLON, _NEWLINE, _TAB = b"&;\n\t"
 _ENTITY_BY_INITIAL = np.zeros(128, np.uint8)
 _ENTITY_BY_INITIAL[list(b"algn")] = list(b"&<> ")  # The only four that the serialiser writes in text.
 _SHORT_ROW = 400
@@ -43,7 +43,7 @@ _CLASSES = _character_classes()
 def _add_text(markup: np.ndarray, at: int, text: np.ndarray, size: int, block: np.ndarray, is_pre: bool):  # noqa: ANN202
     """Copy the text up to the next tag. Gives the tag's place, the new size and how many characters were visible."""
     visible, digest = 0, block[DIGEST]
-    while markup[at] != _LESS:
+    while markup[at] != LESS:
         character = markup[at]
         if character == _AMPERSAND:
             character = _ENTITY_BY_INITIAL[markup[at + 1]]
@@ -54,9 +54,9 @@ def _add_text(markup: np.ndarray, at: int, text: np.ndarray, size: int, block: n
         if kind == SPACES:
             if is_pre and character == _NEWLINE and not block[END]:
                 size = block[START]
-            elif is_pre or (size > block[START] and text[size - 1] != _SPACE):
-                text[size] = character if is_pre and (character == _NEWLINE or character == _TAB) else _SPACE
-                block[SPACES] += size > block[START] and text[size - 1] > _SPACE
+            elif is_pre or (size > block[START] and text[size - 1] != SPACE):
+                text[size] = character if is_pre and (character == _NEWLINE or character == _TAB) else SPACE
+                block[SPACES] += size > block[START] and text[size - 1] > SPACE
                 size += 1
         elif kind != _UNSEEN:
             text[size] = character
@@ -71,7 +71,7 @@ def _add_text(markup: np.ndarray, at: int, text: np.ndarray, size: int, block: n
 def _join_row(blocks: np.ndarray, first: int, last: int, row: int, text: np.ndarray) -> None:
     """Make one block of blocks `first` to `last - 1`, and move the open block down to follow it."""
     for block in range(first + 1, last):
-        text[blocks[block, START] - 1] = _SPACE
+        text[blocks[block, START] - 1] = SPACE
         for column in range(START):
             blocks[first, column] += blocks[block, column]
         blocks[first, SPACES] += 1
@@ -110,14 +110,14 @@ def read_blocks(markup: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray,
     """
     tags = 0
     for at in range(len(markup)):
-        tags += markup[at] == _LESS
+        tags += markup[at] == LESS
     text = np.empty(len(markup), np.uint32)
     blocks = np.zeros((tags + 1, _UNSEEN), np.int32)
     elements = np.empty((tags, LAST + 1), np.int32)
     at = size = block = count = depth = deepest = silent = links = pres = 0
     current = -1
     while at < len(markup):
-        if markup[at] != _LESS:
+        if markup[at] != LESS:
             if silent:
                 at += 1
                 continue
@@ -131,13 +131,13 @@ def read_blocks(markup: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray,
                     blocks[block, OWNER] = elements[blocks[block, OWNER], PARENT]
             continue
 
-        is_end = markup[at + 1] == _SLASH
-        key, at = read_name(markup, at + 1 + is_end)
+        is_end = markup[at + 1] == SLASH
+        key, at = read_name(markup, at + 1 + is_end, False)
         name, offset, shift = tag_of(key), 0, 0
         kind = KINDS[name]
-        if markup[at] != _GREATER:
+        if markup[at] != GREATER:
             at += 4
-            while markup[at] != _QUOTE:
+            while markup[at] != QUOTE:
                 offset, shift, at = offset | (markup[at] - 97) << shift, shift + 4, at + 1
             at += 1
         at += 1

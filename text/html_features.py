@@ -19,7 +19,8 @@ _REGION_BITS = np.array(
 )
 _REGION_COUNT = len(_REGIONS)
 _ANCESTORS = 3
-FEATURES = _REGION_COUNT + 5 + 19 + 20 + 16 + 8 * _ANCESTORS
+_SMALL = 6  # So few blocks are no wrapper, however much of a short page they are.
+FEATURES = _REGION_COUNT + 6 + 19 + 20 + 16 + 8 * _ANCESTORS
 
 # Columns of the running totals over blocks. A run of blocks sums to the difference of two rows.
 _LENGTH, _LINKED, _IMAGES, _INPUTS, _PROSE = range(5)
@@ -53,7 +54,7 @@ def _first_with_same(keys: np.ndarray) -> np.ndarray:
 def _inherit(elements: np.ndarray, totals: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """What elements take from above: regions, the nearest ancestor with more blocks, and summaries of label scores."""
     regions, wider = np.zeros(len(elements), np.int64), np.zeros(len(elements), np.int64)
-    scores = np.zeros((len(elements), 4), np.float64)
+    scores = np.zeros((len(elements), 5), np.float64)
     for element in range(1, len(elements)):
         parent, first, last = elements[element, PARENT], elements[element, FIRST], elements[element, LAST]
         regions[element] = regions[parent] | _REGION_BITS[elements[element, NAME]]
@@ -63,6 +64,7 @@ def _inherit(elements: np.ndarray, totals: np.ndarray, labels: np.ndarray) -> tu
         scores[element, 0] = scores[parent, 0] + score
         scores[element, 1], scores[element, 2] = min(scores[parent, 1], score), max(scores[parent, 2], score)
         scores[element, 3] = 0.6 * scores[parent, 3] + labels[element]
+        scores[element, 4] = min(scores[parent, 4], labels[element] if last - first < _SMALL else 0)
     return regions, wider, scores
 
 
@@ -103,7 +105,7 @@ def block_features(blocks: np.ndarray, elements: np.ndarray, paths: np.ndarray, 
     most_held = most_prose = 1e-9
     for b in range(count):
         owner, length = blocks[b, OWNER], lengths[b]
-        odds = scores[owner, 0] + scores[owner, 1] + 1
+        odds = scores[owner, 0] + min(scores[owner, 1], scores[owner, 4]) + 1
         trust = 0.5 + 0.5 * odds / np.sqrt(3 + odds * odds)
         prose[b] = trust * (length - blocks[b, LINKED]) / (length + 60) * (1.0 if blocks[b, STOPS] else 0.5)
         totals[b + 1, _PROSE] = totals[b, _PROSE] + prose[b] * length
@@ -123,10 +125,10 @@ def block_features(blocks: np.ndarray, elements: np.ndarray, paths: np.ndarray, 
         before, after = max(b - 1, 0), min(b + 1, count - 1)
         for bit in range(_REGION_COUNT):
             row[bit] = regions[owner] >> bit & 1
-        for index in range(4):
+        for index in range(5):
             row[_REGION_COUNT + index] = scores[owner, index]
-        row[_REGION_COUNT + 4] = labels[owner]
-        at = _REGION_COUNT + 5
+        row[_REGION_COUNT + 5] = labels[owner]
+        at = _REGION_COUNT + 6
 
         for kind in range(column.UPPER, LINKED + 1):
             row[at] = blocks[b, kind] / length

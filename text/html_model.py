@@ -18,6 +18,7 @@ WEIGHTS = Path(__file__).with_name("html_weights.json")
 
 class Model(NamedTuple):
     words: np.ndarray
+    bounds: np.ndarray  # The least and greatest value of each feature: past them the network would be guessing.
     hidden: np.ndarray  # A row for each feature, then the biases.
     output: np.ndarray  # A weight for each hidden unit, then the bias.
 
@@ -26,7 +27,7 @@ def load_model(path: Path = WEIGHTS) -> Model:
     stored = json.loads(path.read_bytes())
     words = np.zeros(BUCKETS, np.float32)
     words[stored["buckets"]] = stored["words"]
-    return Model(words, np.array(stored["hidden"], np.float32), np.array(stored["output"], np.float32))
+    return Model(words, *(np.array(stored[name], np.float32) for name in ("bounds", "hidden", "output")))
 
 
 @njit(cache=True)
@@ -53,14 +54,14 @@ def compress(features: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
-def score_blocks(features: np.ndarray, hidden: np.ndarray, output: np.ndarray) -> np.ndarray:
+def score_blocks(features: np.ndarray, bounds: np.ndarray, hidden: np.ndarray, output: np.ndarray) -> np.ndarray:
     """For each block, about the chance that it is main text."""
     chances, units = np.zeros(len(features), np.float64), np.zeros(hidden.shape[1], np.float32)
     for block in range(len(features)):
         for unit in range(len(units)):
             units[unit] = hidden[-1, unit]
         for index in range(features.shape[1]):
-            value = features[block, index]
+            value = min(max(features[block, index], bounds[0, index]), bounds[1, index])
             if value:
                 for unit in range(len(units)):
                     units[unit] += value * hidden[index, unit]

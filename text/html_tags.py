@@ -3,6 +3,8 @@
 import numpy as np
 from numba import njit
 
+LESS, GREATER, SLASH, EQUALS, QUOTE, SPACE = b'<>/=" '
+
 SKIPPED, RAW, VOID, SILENT, INLINE, BLOCK = range(6)
 
 _NAMES_BY_KIND = {
@@ -42,10 +44,12 @@ _TABLE[[key % _SLOTS for key in _TAG_OF_HASH]] = list(_TAG_OF_HASH.items())
 
 
 @njit(cache=True)
-def read_name(markup: np.ndarray, at: int) -> tuple[int, int]:
+def read_name(markup: np.ndarray, start: int, is_attribute: bool) -> tuple[int, int]:
     """The hash of the tag or attribute name that starts here, in any letter case, and its end."""
-    key = 0
-    while at < len(markup) and markup[at] > 32 and markup[at] != 47 and markup[at] != 61 and markup[at] != 62:  # / = >
+    key, at = 0, start
+    while at < len(markup) and markup[at] > SPACE and markup[at] != SLASH and markup[at] != GREATER:
+        if is_attribute and markup[at] == EQUALS and at > start:
+            break
         key = (key * 131 + (markup[at] | 32)) & _HASH_MASK
         at += 1
     return key, at

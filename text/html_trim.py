@@ -7,9 +7,26 @@ copied with one attribute, the offset of its own attributes in the source, and t
 import numpy as np
 from numba import njit, types
 
-from .html_tags import BLOCK, KINDS, RAW, SKIPPED, SPELLINGS, TAG, VOID, name_hash, read_name, tag_of
+from .html_tags import (
+    BLOCK,
+    EQUALS,
+    GREATER,
+    KINDS,
+    LESS,
+    QUOTE,
+    RAW,
+    SKIPPED,
+    SLASH,
+    SPACE,
+    SPELLINGS,
+    TAG,
+    VOID,
+    name_hash,
+    read_name,
+    tag_of,
+)
 
-LESS, GREATER, SLASH, EQUALS, BANG, DASH, QUESTION, QUOTE, APOSTROPHE, SPACE = b"<>/=!-?\"' "
+BANG, DASH, QUESTION, APOSTROPHE = b"!-?'"
 _ESCAPED_LESS = np.frombuffer(b"&lt;", np.uint8)
 _OFFSET_IS = np.frombuffer(b" o=", np.uint8)
 _SCRIPT = name_hash("script")
@@ -30,7 +47,7 @@ def find(source: np.ndarray, byte: int, at: int) -> int:
 @njit(cache=True)
 def read_attribute(source: np.ndarray, at: int) -> tuple[int, int, int]:
     """The hash of the name that starts here, and the start and end of its value, quotes included."""
-    key, at = read_name(source, at)
+    key, at = read_name(source, at, True)
     while at < len(source) and source[at] <= SPACE:
         at += 1
     if at == len(source) or source[at] != EQUALS:
@@ -54,12 +71,17 @@ def _tag_end(source: np.ndarray, at: int) -> int:
 
 
 @njit(cache=True)
+def _opens_comment(source: np.ndarray, at: int) -> bool:
+    return source[at + 1] == BANG and source[at + 2] == DASH and source[at + 3] == DASH
+
+
+@njit(cache=True)
 def _comment_end(source: np.ndarray, at: int) -> int:
     """The `>` that ends the comment, doctype or processing instruction whose `<` is here."""
     end = find(source, GREATER, at)
-    if end > at + 3 and source[at + 1] == BANG and source[at + 2] == DASH and source[at + 3] == DASH:
+    if end > at + 3 and _opens_comment(source, at):
         while end < len(source):
-            last = end - 2 if source[end - 1] == BANG else end - 1
+            last = end - 2 if source[end - 1] == BANG and end > at + 6 else end - 1
             if source[last] == DASH and source[last - 1] == DASH:
                 break
             end = find(source, GREATER, end + 1)
@@ -69,17 +91,21 @@ def _comment_end(source: np.ndarray, at: int) -> int:
 @njit(cache=True)
 def _raw_text_end(source: np.ndarray, at: int, key: int) -> int:
     """The `>` of the end tag. Old scripts write `<script></script>` inside `<!-- -->`, which does not end them."""
-    commented_until, is_inner = 0, False
+    is_commented = is_inner = False
     while True:
-        at = find(source, LESS, at) + 1
-        if at >= len(source) - 2:
+        start = find(source, LESS, at)
+        if start >= len(source) - 3:
             return len(source)
-        if key == _SCRIPT and source[at] == BANG and source[at + 1] == DASH and at > commented_until:
-            commented_until, is_inner = _comment_end(source, at - 1), False
-        elif read_name(source[: at + 12], at + (source[at] == SLASH))[0] == key:
-            if source[at] == SLASH and not (is_inner and at < commented_until):
-                return find(source, GREATER, at)
-            is_inner = source[at] != SLASH
+        for index in range(at, start if is_commented else at):
+            if source[index] == GREATER and source[index - 1] == DASH and source[index - 2] == DASH:
+                is_commented = is_inner = False
+        at, is_end = start + 1, source[start + 1] == SLASH
+        if key == _SCRIPT and _opens_comment(source, start):
+            is_commented = True
+        elif read_name(source[: at + 12], at + is_end, False)[0] == key:
+            if is_end and not is_inner:
+                return _tag_end(source, at)
+            is_inner = is_commented and not is_end
 
 
 @njit(cache=True)
@@ -117,7 +143,7 @@ def trim(source: np.ndarray, max_tags: int) -> tuple[np.ndarray, np.ndarray]:
         is_end = source[start + 1] == SLASH
         at = start + 1 + is_end
         if at < len(source) and 97 <= source[at] | 32 <= 122:
-            key, attributes = read_name(source, at)
+            key, attributes = read_name(source, at, False)
             tag, at = tag_of(key), _tag_end(source, attributes)
             if at == len(source):
                 break
@@ -131,7 +157,9 @@ def trim(source: np.ndarray, max_tags: int) -> tuple[np.ndarray, np.ndarray]:
                 size = _write_tag(out, size, tag, is_end, attributes if at > attributes and kind != VOID else 0)
         elif is_end or source[at] == BANG or source[at] == QUESTION:
             at = _comment_end(source, start)
-        else:
+        else:  # Escaped, so that the parser finds no tag that was not counted here.
+            starts[tags] = size
+            tags += 1
             for index in range(4):
                 out[size + index] = _ESCAPED_LESS[index]
             size, at = size + 4, start

@@ -4,11 +4,12 @@ import numpy as np
 from numba import njit
 
 from .html_blocks import NAME, OFFSET, PARENT
-from .html_tags import name_hash
-from .html_trim import GREATER, SLASH, SPACE, read_attribute
+from .html_tags import GREATER, SLASH, SPACE, name_hash
+from .html_trim import read_attribute
 
 BUCKETS = 1 << 18
 MAX_WORDS = 24
+_MAX_BYTES = 2048  # The parser can copy one link into every paragraph.
 
 _LABELS = tuple(map(name_hash, ["class", "id", "role", "itemprop", "data-testid", "rel"]))
 _CLASS, _STYLE = name_hash("class"), name_hash("style")
@@ -29,11 +30,12 @@ def read_words(source: np.ndarray, elements: np.ndarray) -> tuple[np.ndarray, np
         words[bounds[element]] = path = elements[element, NAME]
         size, full = bounds[element] + 1, bounds[element] + MAX_WORDS
         at = elements[element, OFFSET]
-        while at and source[at] != GREATER and size < full:
+        tag = source[: at + _MAX_BYTES]
+        while 0 < at < len(tag) and source[at] != GREATER and size < full:
             if source[at] <= SPACE or source[at] == SLASH:
                 at += 1
                 continue
-            key, start, at = read_attribute(source, at)
+            key, start, at = read_attribute(tag, at)
             is_label = False
             for label in _LABELS:
                 is_label |= key == label
