@@ -30,6 +30,14 @@ and `manifest.json` records the inputs, the recipe and the counts.
 """
 
 
+def refuse_foreign_folder(output: Path, kind: str) -> None:
+    """An output that is not ours already must be new or empty."""
+    if output.is_file():
+        raise UsageError(f"The output {output} is a file. Name a folder.")
+    for entry in sorted(output.glob("[!.]*")):
+        raise UsageError(f"{output} holds {entry.name} and is not {kind}. Name a new or empty folder.")
+
+
 @dataclass(frozen=True)
 class CorpusFolder:
     root: Path
@@ -60,7 +68,8 @@ class CorpusFolder:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Hold the folder for one build. The lock goes with the process, however that ends."""
-        self._refuse_foreign_files()
+        if not self.work.is_dir() and not self.manifest():
+            refuse_foreign_folder(self.root, "a corpus")
         self.staged.mkdir(parents=True, exist_ok=True)
         with (self.work / "lock").open("w") as lock:
             try:
@@ -68,14 +77,6 @@ class CorpusFolder:
             except BlockingIOError:
                 raise CrawlsiftError(f"Another build is writing to {self.root}. Wait for it to finish.") from None
             yield
-
-    def _refuse_foreign_files(self) -> None:
-        if self.root.is_file():
-            raise UsageError(f"The output {self.root} is a file. Name a folder.")
-        if self.root.is_dir() and not self.work.is_dir() and not self.manifest():
-            for entry in sorted(self.root.iterdir()):
-                if not entry.name.startswith("."):
-                    raise UsageError(f"{self.root} holds {entry.name} and is not a corpus. Name a new or empty folder.")
 
     def commit(self, shards: list[PublishedShard], build: Provenance, unreadable: dict[str, str]) -> None:
         """Add the new files, swap the manifest, then delete the old ones. Safe to repeat."""

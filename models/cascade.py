@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ..corpus.errors import UsageError
 
-_FILE = "cascade.json"
+CASCADE_FILE = "cascade.json"
 _SHARES = (0.05, 0.10, 0.15)  # of the documents, nearest the combined scorer's threshold first
 _LEAST_GAIN = 3  # verdicts; fewer is as likely luck
 
@@ -21,14 +21,14 @@ class Cascade(BaseModel):
     band: tuple[float, float] | None = None
 
     def save(self, models: Path) -> None:
-        (models / _FILE).write_text(self.model_dump_json(indent=1), "utf-8")
+        (models / CASCADE_FILE).write_text(self.model_dump_json(indent=1), "utf-8")
 
     @classmethod
     def load(cls, models: Path) -> "Cascade | None":
         """None for models that were trained without ELECTRA."""
-        if not (models / _FILE).exists():
+        if not (models / CASCADE_FILE).exists():
             return None
-        cascade = cls.model_validate_json((models / _FILE).read_bytes())
+        cascade = cls.model_validate_json((models / CASCADE_FILE).read_bytes())
         if cascade.format_version > 1:
             raise UsageError(f"{models} was written by a newer crawlsift. Upgrade to use these models.")
         return cascade

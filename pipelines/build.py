@@ -14,20 +14,22 @@ from .call import BuildCall
 from .chain import Chain, chain_for, text_chain
 from .plan import Plan, plan_build
 from .running import Runner
+from .train import due_for_training, train_for_build
 
 
 def build(call: BuildCall, runner: Runner, removed: list[str]) -> None:
     recipe, folder = call.recipe, call.folder
-    chain = text_chain(recipe) if recipe.curated else chain_for(recipe, Path(recipe.models) if recipe.models else None)
+    runner.check()
+    lessons = due_for_training(call) if recipe.curated else None
+    models = folder.models if recipe.curated else recipe.models and Path(recipe.models)
+    chain = text_chain(recipe) if lessons else chain_for(recipe, models or None)
     plan = plan_build(recipe.inputs, folder.root, call.previous, removed)
     terminal.say_each("Passed over", plan.passed_over)
     with folder.claimed():
         if folder.manifest() != call.previous:
             raise CrawlsiftError(f"Another build has just changed {folder.root}. Run this one again.")
-        if recipe.curated:
-            from .train import train_for_build
-
-            train_for_build(call, plan.shards(chain, folder, call.previous), chain, runner)
+        if lessons:
+            train_for_build(call, lessons, plan.shards(chain, folder, call.previous), chain, runner)
             chain = chain_for(recipe, folder.models)
         _run(call, plan, chain, runner)
         manifest = folder.manifest()

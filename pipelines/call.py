@@ -10,6 +10,7 @@ from .recipe import Recipe, Settings, recipe_from
 from .recipe_files import recipe_names, recipe_settings, with_absolute_paths
 
 _THIS_CALL_ONLY = ("output", "workers")
+_TRAINING = ("curated", "labels", "train.")
 _KEPT_ACROSS_RECIPES = ("language", "language_model", "models", "curated", "labels", "train", "electra")
 
 
@@ -20,7 +21,7 @@ class BuildCall:
     overrides: Settings  # the flags of this build and of the earlier ones with this recipe
     folder: CorpusFolder
     previous: Manifest | None
-    gave_curated: bool
+    asks_for_training: bool  # rather than only remembering that an earlier build did
 
     @property
     def stored_inputs(self) -> list[str]:
@@ -61,7 +62,9 @@ def build_call(recipe_name: str | None, flags: Settings) -> BuildCall:
     if not previous and not recipe.inputs:
         raise UsageError("Name at least one input: a file, a folder or a glob.")
     overrides = _without(overrides, "inputs", *_THIS_CALL_ONLY)
-    return BuildCall(recipe, name, overrides, folder, previous, gave_curated="curated" in flags)
+    stored = previous.build.recipe if previous else {}
+    asks = any(value != stored.get(key) for key, value in recipe.settings().items() if key.startswith(_TRAINING))
+    return BuildCall(recipe, name, overrides, folder, previous, asks)
 
 
 def _full_name(recipe_name: str) -> str:

@@ -22,6 +22,11 @@ class Runner:
     workers: int | None = None
     beam_flags: Sequence[str] = ()
 
+    def check(self) -> None:
+        """Let Beam refuse its options before any work."""
+        if self.beam_flags:
+            self._pipeline([])
+
     def run(self, graph: Callable[[Any], object], shards: Sequence[Shard], finishing: str) -> None:
         pipeline = self._pipeline(shards)
         graph(pipeline)

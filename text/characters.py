@@ -5,13 +5,15 @@ import unicodedata
 import numpy as np
 from numba import njit
 
+from .accents import composed
+
 SPACE, LETTER, DIGIT, UPPER, PUNCTUATION, SENTENCE_END, IDEOGRAPH, UNSPACED = (1 << bit for bit in range(8))
 ALPHANUMERIC = LETTER | DIGIT
 
 _TABLE_SIZE = 0x20000  # nearly everything above is an ideograph
 _SENTENCE_ENDS = ".!?։؟۔।॥።፧។៕။‼‽⁇⁈⁉。！．？｡"
-_IDEOGRAPHS = [(0x3040, 0x3100), (0x3400, 0xA000), (0xF900, 0xFB00)]  # with kana
-_UNSPACED_ALPHABETS = [(0x0E00, 0x0F00), (0x1000, 0x10A0), (0x1780, 0x1800)]  # Thai, Lao, Burmese, Khmer
+IDEOGRAPHS = [(0x3040, 0x3100), (0x3400, 0xA000), (0xF900, 0xFB00)]  # with kana
+UNSPACED_ALPHABETS = [(0x0E00, 0x0F00), (0x1000, 0x10A0), (0x1780, 0x1800)]  # Thai, Lao, Burmese, Khmer
 _KIND_BY_CATEGORY = {"L": LETTER, "M": LETTER, "N": DIGIT, "P": PUNCTUATION}
 
 
@@ -25,7 +27,7 @@ def _tables() -> tuple[np.ndarray, np.ndarray]:
     kinds[np.strings.isspace(characters)] = SPACE
     kinds[[ord(symbol) for symbol in "$+<=>^`|~´►"]] = PUNCTUATION
     kinds[[ord(end) for end in _SENTENCE_ENDS]] |= SENTENCE_END
-    for ranges, kind in ((_IDEOGRAPHS, IDEOGRAPH), (_UNSPACED_ALPHABETS, UNSPACED)):
+    for ranges, kind in ((IDEOGRAPHS, IDEOGRAPH), (UNSPACED_ALPHABETS, UNSPACED)):
         for start, end in ranges:
             kinds[start:end][kinds[start:end] == LETTER] |= kind
     capitals = np.strings.isupper(characters)
@@ -40,7 +42,7 @@ _KINDS, _LOWER = _tables()
 
 def code_points(text: str) -> np.ndarray:
     """Composed, so that an accent counts the same however it was typed."""
-    return np.frombuffer(unicodedata.normalize("NFC", text).encode("utf-32-le", "replace"), np.uint32)
+    return np.frombuffer(composed(text).encode("utf-32-le", "replace"), np.uint32)
 
 
 @njit(cache=True)

@@ -3,6 +3,7 @@
 import re
 
 from ..corpus.schema import MEASURES
+from .characters import IDEOGRAPHS, UNSPACED_ALPHABETS
 
 # FineWeb runs Gopher's rules before the cleaning, and these after it.
 _AFTER_CLEANING = {
@@ -20,6 +21,8 @@ MEASURED_BEFORE_CLEANING = [column for column, name in enumerate(MEASURES) if na
 
 _CITATION = re.compile(r"\[(?:\d*|edit|citation needed)]")
 _LONGEST_WORD = 1000
+_RANGES = "".join(f"{chr(start)}-{chr(end - 1)}" for start, end in IDEOGRAPHS + UNSPACED_ALPHABETS)
+_UNSPACED_WORD = re.compile(f"[{_RANGES}]{{2}}")
 
 
 def clean_lines(text: str, min_words: int, boilerplate: tuple[str, ...]) -> str:
@@ -31,8 +34,8 @@ def clean_lines(text: str, min_words: int, boilerplate: tuple[str, ...]) -> str:
 
 
 def _is_prose(line: str, min_words: int, phrases: list[str]) -> bool:
-    if len(line.split(maxsplit=min_words)) < min_words:
-        return False
-    if len(line) > _LONGEST_WORD and max(map(len, line.split()), default=0) > _LONGEST_WORD:
+    is_short = len(line.split(maxsplit=min_words)) < min_words
+    has_giant_word = len(line) > _LONGEST_WORD and max(map(len, line.split()), default=0) > _LONGEST_WORD
+    if (is_short or has_giant_word) and len(_UNSPACED_WORD.findall(line)) < min_words:
         return False
     return not (phrases and any(phrase in line.lower() for phrase in phrases))

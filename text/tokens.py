@@ -73,6 +73,7 @@ def _word_end(codes: np.ndarray, start: int) -> int:
     if at + 2 < len(codes) and codes[at] == _COLON and codes[at + 1] == _SLASH and codes[at + 2] == _SLASH:
         return _url_end(codes, at)
     is_initial = _kind_at(codes, at - 1) & LETTER and (at - start == 1 or codes[at - 2] == _DOT)
+    is_initial = is_initial and not (start and codes[start - 1] in _APOSTROPHES)
     return at + 1 if is_initial and at < len(codes) and codes[at] == _DOT else at
 
 

@@ -1,7 +1,8 @@
 """Documents in batches, beside the columns that the stages work on."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
@@ -13,7 +14,8 @@ from .stages import AskElectra, Columns, Stage, typed
 _BATCH = 256
 
 
-class Batch(NamedTuple):
+@dataclass(frozen=True)
+class Batch:
     documents: Sequence[Document]
     columns: Columns
 

@@ -84,7 +84,7 @@ def ScoreWithElectra(documents: Any, models: str | Path) -> Any:
 def MarkDuplicates(documents: Any, threshold: float = 0.8, ngram: int = 5, shards: int = 32) -> Any:
     """Rejects copies among the documents that are still clean. A worker holds one of `shards` parts at a time."""
     parts = documents | beam.Map(_to_part, shards) | beam.GroupByKey() | beam.MapTuple(_in_order)
-    found = parts | beam.MapTuple(_candidates, ngram) | FindDuplicates(Candidates._make, threshold, shards // 8 + 1)
+    found = parts | beam.Map(_candidates, ngram) | FindDuplicates(Candidates._make, threshold, shards // 8 + 1)
     return (parts, found) | beam.CoGroupByKey() | beam.FlatMapTuple(_marked).with_output_types(Document)
 
 
@@ -96,7 +96,8 @@ def _in_order(number: int, documents: Any) -> tuple[int, list[Document]]:
     return number, sorted(documents, key=lambda each: (each.source, each.offset, each.id, each.text))
 
 
-def _candidates(number: int, documents: list[Document], ngram: int) -> tuple[int, Any]:
+def _candidates(part: tuple[int, list[Document]], ngram: int) -> tuple[int, Any]:
+    number, documents = part
     columns = typed({name: [getattr(each, name) for each in documents] for name in ("id", "source", "offset")})
     columns |= typed({"quality_score": [each.measures.get("quality_score") for each in documents]})
     columns |= Measure({}, ngram)(Batch.of(documents).columns)
@@ -119,7 +120,7 @@ def WriteDocuments(documents: Any, folder: str | Path) -> Any:
     """Writes `clean/` and `dirty/` with the corpus schema, and no manifest."""
     if any(any(Path(folder, partition).glob("*.parquet")) for partition in PARTITIONS):
         raise UsageError(f"{folder} holds a corpus already, and the two would mix. Name a new folder.")
-    parts = documents | beam.Partition(lambda document, _: bool(document.reasons), len(PARTITIONS))
+    parts = documents | beam.Partition(lambda document, _: 1 if document.reasons else 0, len(PARTITIONS))
     return [
         part
         | f"{name} rows" >> beam.Map(Document.row)

@@ -3,10 +3,10 @@
 A stage's repr names its staged files, so it shows everything that its numbers depend on and no path.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,10 +20,7 @@ from ..text.minhash import SIGNATURE_SIZE, signature
 from ..text.profile import Profile, neutral_profile
 
 Columns = Mapping[str, pa.Array]
-
-
-class Stage(Protocol):
-    def __call__(self, batch: Columns) -> Columns: ...
+Stage = Callable[[Columns], Columns]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,16 @@
+"""One spelling for each accented letter."""
+
+import unicodedata
+
+_BLOCK = 2000
+
+
+def composed(text: str) -> str:
+    """NFC, in blocks that end at a space where they can: a long run of accents takes quadratic time otherwise."""
+    blocks, start = [], 0
+    while start < len(text):
+        space = text.find(" ", start + _BLOCK, start + 2 * _BLOCK)
+        end = space if space >= 0 else start + 2 * _BLOCK
+        blocks.append(unicodedata.normalize("NFC", text[start:end]))
+        start = end
+    return "".join(blocks)
