@@ -108,7 +108,8 @@ class _Windows:
         words = _counts([each.word_grams for each in features], [each.bounds[:, 0] for each in features])
         characters = _counts([each.character_grams for each in features], [each.bounds[:, 1] for each in features])
         grams = words + CHARACTER_GRAM_VALUE * characters
-        self._rows = sparse.csr_array(sparse.hstack((grams, sparse.csr_array(self._table.scaled.astype(np.float32)))))
+        measures = sparse.csr_array(self._table.scaled.astype(np.float32))
+        self._rows = sparse.csr_array(sparse.hstack((grams, measures), "csr"))
 
     def fit(self, importance: np.ndarray) -> Combined:
         importance = np.pad(importance, (0, len(self._sizes) - len(importance)), constant_values=_CURATED_IMPORTANCE)

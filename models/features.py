@@ -3,6 +3,7 @@
 Stored weights depend on every constant here. Changing one needs a new bundle format.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..text.hashing import extend
 from .grammar import grammar_surprisals
 from .grams import COMMON, GRAMS_PER_CHARACTER, GRAMS_PER_WORD, character_grams, word_grams
 from .perplexity import NgramModel
-from .words import CAPITALS, LOWER, STOP, TITLE, split_words
+from .words import CAPITALS, LOWER, STOP, TITLE, Words, split_words
 
 _SHAPES = ("lower", "title", "capitals", "number", "stop", "comma", "quote", "symbol")
 _TRAITS = ("common", "whole", "splintered", "lone_letter", "repeated")
@@ -57,20 +58,23 @@ class Reader(NamedTuple):
     ngrams: NgramModel
     grammar: np.ndarray
 
-    def features(self, text: str) -> Features | None:
-        """None for a text without words."""
-        words = split_words(text)
-        if not words.spaced:
-            return None
-        scores, grammar = self.ngrams.read(text, words), grammar_surprisals(self.grammar, words)
-        count = max(1, round(len(scores) / _WINDOW))
-        totals = _running_totals(count, words.shapes, words.gaps, words.hashes, scores, grammar)
-        return Features(
-            *_measures(totals),
-            *_places(count, words.starts, words.ends, words.gaps),
-            word_grams(words.hashes, words.endings, words.shapes, scores),
-            character_grams(words.codes),
-        )
+    def features(self, texts: Sequence[str]) -> list[Features | None]:
+        """None for a text without words. Each model reads all the texts in turn, which keeps it in the CPU's cache."""
+        words = {at: found for at, text in enumerate(texts) if (found := split_words(text)).spaced}
+        scores = self.ngrams.read([texts[at] for at in words], list(words.values()))
+        grammar = [grammar_surprisals(self.grammar, each) for each in words.values()]
+        features = dict(zip(words, map(_features, words.values(), scores, grammar), strict=True))
+        return [features.get(at) for at in range(len(texts))]
+
+
+def _features(words: Words, scores: np.ndarray, grammar: np.ndarray) -> Features:
+    count = max(1, round(len(scores) / _WINDOW))
+    return Features(
+        *_measures(_running_totals(count, words.shapes, words.gaps, words.hashes, scores, grammar)),
+        *_places(count, words.starts, words.ends, words.gaps),
+        word_grams(words.hashes, words.endings, words.shapes, scores),
+        character_grams(words.codes),
+    )
 
 
 @njit(cache=True)

@@ -4,7 +4,7 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from pathlib import Path
 
@@ -36,15 +36,21 @@ class NgramModel:
         ids = self._tokenizer.encode(self._normalised(text, words))
         return sum(self._names[id] in self._ngrams for id in ids) / max(len(ids), 1)
 
-    def read(self, text: str, words: Words) -> np.ndarray:
+    def read(self, texts: Sequence[str], words: Sequence[Words]) -> list[np.ndarray]:
         """For each word: surprisal, rarity, pieces, those that the context makes less likely, and far likelier.
 
         Surprisal is minus the base-10 logarithm of a probability, and rarity is the surprisal without context.
         """
-        normalised = self._normalised(text, words)
-        ids = self._tokenizer.encode(normalised, return_type="numpy")
+        normalised = list(map(self._normalised, texts, words))
+        ids = [self._tokenizer.encode(text, return_type="numpy") for text in normalised]
+        return list(map(self._by_word, normalised, words, ids, list(map(self._surprisals, ids))))
+
+    def _surprisals(self, ids: np.ndarray) -> np.ndarray:
         scores = self._ngrams.full_scores(b" ".join(self._names.take(ids).tolist()), eos=False)
-        surprisals, rarities = -np.fromiter(map(itemgetter(0), scores), np.float64), self._rarities.take(ids)
+        return -np.fromiter(map(itemgetter(0), scores), np.float64, len(ids))
+
+    def _by_word(self, normalised: str, words: Words, ids: np.ndarray, surprisals: np.ndarray) -> np.ndarray:
+        rarities = self._rarities.take(ids)
         owners = self._opens_word.take(ids).cumsum() - 1
         if self._normaliser != "crawlsift" or not len(ids) or (owners[0], owners[-1] + 1) != (0, len(words.starts)):
             owners, charges = self._align(normalised, ids, words)

@@ -1,9 +1,12 @@
 """The scorers that run on a CPU, loaded from a folder that `crawlsift train` wrote."""
 
+import math
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
+from statistics import fmean, geometric_mean
 from typing import NamedTuple
 
 from ..text.profile import Profile
@@ -13,6 +16,7 @@ from .features import HIGHEST_MEASURE, Features, Reader
 from .perplexity import NgramModel
 
 BUCKETS = ("head", "middle", "tail")
+_AT_ONCE = 100_000  # characters; bounds memory
 
 
 class Scores(NamedTuple):
@@ -43,10 +47,38 @@ class Scorers:
 
     def score(self, texts: Sequence[str]) -> dict[str, Sequence]:
         """The columns of `Scores`, and `perplexity_bucket`. A text's scores do not depend on the others."""
-        rows = [score_features(self._reader.features(text), self._combined) for text in texts]
+        rows = [row for group in _groups(texts) for row in self._score_group(group)]
         buckets = [BUCKETS[bisect_right(self._buckets, row.perplexity)] for row in rows]
         columns: dict[str, Sequence] = {name: [row[at] for row in rows] for at, name in enumerate(Scores._fields)}
         return {**columns, "perplexity_bucket": buckets}
+
+    def _score_group(self, texts: Sequence[str]) -> list[Scores]:
+        if len(texts[0]) > _AT_ONCE:
+            return [self._score_in_parts(texts[0])]
+        return [score_features(features, self._combined) for features in self._reader.features(texts)]
+
+    def _score_in_parts(self, text: str) -> Scores:
+        count = math.ceil(len(text) / _AT_ONCE)
+        cuts = [at * len(text) // count for at in range(count + 1)]
+        parts = {start: self._score_group([text[start:end]])[0] for start, end in pairwise(cuts)}
+        return Scores(
+            geometric_mean(part.perplexity for part in parts.values()),
+            fmean(part.quality_score for part in parts.values()),
+            [(shift + start, shift + end) for shift, part in parts.items() for start, end in part.bad_spans],
+        )
+
+
+def _groups(texts: Sequence[str]) -> Iterator[list[str]]:
+    """Runs of texts that fit in `_AT_ONCE`, and each longer text by itself."""
+    group, size = [], 0
+    for text in texts:
+        if group and size + len(text) > _AT_ONCE:
+            yield group
+            group, size = [], 0
+        group.append(text)
+        size += len(text)
+    if group:
+        yield group
 
 
 @lru_cache(maxsize=2)

@@ -52,7 +52,7 @@ class Groundwork:
 
     def example(self, row: Labelled) -> Example | None:
         """None for a text without words."""
-        features = self.reader.features(row.text)
+        [features] = self.reader.features([row.text])
         if features is None:
             return None
         is_bad = np.full(len(row.text), not row.label and not row.spans)
@@ -78,12 +78,10 @@ def train_scorers(
     trained = learn(groundwork, crawled, [groundwork.example(row) for row in labels])
     save(language, groundwork, trained, folder, crawl_documents=len(crawled), labelled_documents=len(labels))
     if len(crawled) >= FEWEST_CRAWLED:
-        kept = np.mean([trained.combined.judge(features)[0] >= SCORE_LIMIT for features in crawled])
-        report(f"The combined scorer keeps {kept:.0%} of the crawl sample.")
+        share = len(_kept(trained.combined, crawled)) / len(crawled)
+        report(f"The combined scorer keeps {share:.0%} of the crawl sample.")
     elif not labels:
-        report(
-            f"The limits fit only text like the curated text. A crawl of {FEWEST_CRAWLED} documents or more adapts them."
-        )
+        report(f"The limits fit only text like the curated text. {FEWEST_CRAWLED} crawled documents would adapt them.")
     return trained
 
 
@@ -123,10 +121,8 @@ def learn(groundwork: Groundwork, crawled: Sequence[Features], labelled: Sequenc
         )
     ordinary = crawled if len(crawled) >= FEWEST_CRAWLED else groundwork.unseen
     head, middle = np.quantile([features.perplexity for features in ordinary], _BUCKET_QUANTILES).tolist()
-    limits = {
-        "quality/score": SCORE_LIMIT,
-        "quality/perplexity": _perplexity_limit(groundwork.unseen, crawled, examples),
-    }
+    perplexity = _perplexity_limit(groundwork.unseen, _kept(combined, crawled), examples)
+    limits = {"quality/score": SCORE_LIMIT, "quality/perplexity": perplexity}
     return Trained(combined, limits, (head, middle), scores)
 
 
@@ -177,14 +173,20 @@ def _adopt_ngrams(held: list[str], folder: Path, settings: ScorerSettings) -> Ng
 
 
 def _all_features(passages: Sequence[str], reader: Reader) -> list[Features]:
-    return [found for text in passages if (found := reader.features(text))]
+    return [found for text in passages for found in reader.features([text]) if found]
 
 
-def _perplexity_limit(unseen: Sequence[Features], crawled: Sequence[Features], examples: Sequence[Example]) -> float:
+def _kept(combined: Combined, texts: Sequence[Features]) -> list[Features]:
+    return [features for features in texts if combined.judge(features)[0] >= SCORE_LIMIT]
+
+
+def _perplexity_limit(unseen: Sequence[Features], kept: Sequence[Features], examples: Sequence[Example]) -> float:
+    """Without enough labels, it passes curated text and most of what the combined scorer keeps of the crawl."""
     is_good = np.array([not example.is_bad for example in examples], bool)
-    if min(is_good.sum(), (~is_good).sum()) < FEWEST_OF_A_CLASS:
-        return math.exp(limit_without_labels(_log_perplexities(unseen), _log_perplexities(crawled), least_spread=0.2))
-    return math.exp(limit_from_labels(_log_perplexities([each.features for each in examples]), is_good, blur=0.1))
+    if min(is_good.sum(), (~is_good).sum()) >= FEWEST_OF_A_CLASS:
+        return math.exp(limit_from_labels(_log_perplexities([each.features for each in examples]), is_good, blur=0.1))
+    limit = math.exp(limit_without_labels(_log_perplexities(unseen), np.empty(0), least_spread=0.2))
+    return max(limit, float(np.quantile([features.perplexity for features in kept], 0.9))) if kept else limit
 
 
 def _log_perplexities(texts: Sequence[Features]) -> np.ndarray:

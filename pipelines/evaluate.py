@@ -98,7 +98,7 @@ def _judge_by_folds(rows: Sequence[Labelled], folds: int, recipe: Recipe, crawl:
             trained = training.learn(groundwork, unlabelled, given)
             for at in judged:
                 features = example.features if (example := examples[at]) else None
-                edited = features if published[at] == texts[at] else groundwork.reader.features(published[at])
+                edited = features if published[at] == texts[at] else groundwork.reader.features([published[at]])[0]
                 alone, in_chain = (score_features(each, trained.combined) for each in (features, edited))
                 outcome.spans[at] = alone.bad_spans
                 for name, is_kept in _verdicts(alone, in_chain, passes[at], trained.limits, recipe):

@@ -15,6 +15,8 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from crawlsift.corpus.errors import UsageError
 from crawlsift.corpus.training_text import Labelled, Span
 from crawlsift.models.calibration import limit_without_labels
+from crawlsift.models.grammar import train_grammar
+from crawlsift.models.grams import character_grams, word_grams
 from crawlsift.models.kneser_ney import write_arpa
 from crawlsift.models.passages import hold_out, sample_passages
 from crawlsift.models.perplexity import piece_names
@@ -191,6 +193,10 @@ def test_scores_do_not_depend_on_the_batch(scorers):
 
 def test_a_long_text_is_judged_like_its_parts(scorers):
     assert (kept(scorers, ["\n".join(GOOD * 10)]), kept(scorers, ["\n".join(SALAD * 10)])) == (1, 0)
+    good, bad = "\n".join(GOOD * 6), "\n".join(SALAD * 3)
+    spans = scorers.score(["", f"{good} {bad}", GOOD[0]])["bad_spans"][1]
+    assert spans[-1][1] == len(good) + 1 + len(bad)
+    assert sum(end - start for start, end in spans) == pytest.approx(len(bad), rel=0.02)
 
 
 def test_the_same_text_gives_the_same_bytes_in_any_folder(bundle, tmp_path):
@@ -293,6 +299,18 @@ def test_a_folder_that_is_no_bundle_or_a_newer_one_is_refused(tmp_path):
     (tmp_path / "scorers.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(UsageError, match="later crawlsift"):
         Scorers.load(tmp_path)
+
+
+def test_hashes_stay_where_stored_bundles_have_their_weights():
+    """If this fails, old bundles score wrongly: keep the old hashing for them, under a new format number."""
+    words = split_words(SENTENCE)
+    scores = np.linspace(0, 9, 5 * len(words.hashes)).reshape(-1, 5)
+    slots = character_grams(words.codes), word_grams(words.hashes, words.endings, words.shapes, scores)
+    assert [each.sum() for each in (*slots, np.flatnonzero(train_grammar([SENTENCE] * 9)))] == [
+        27628424,
+        18856305,
+        4870,
+    ]
 
 
 def test_a_cut_off_file_is_named(bundle, tmp_path):
