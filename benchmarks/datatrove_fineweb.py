@@ -86,7 +86,7 @@ def build(warcs: str, output: Path, model: str, form: str) -> None:
 def judge(texts: str) -> None:
     """Prints each text's first reason, or null."""
     checks = rules("en")
-    for line in Path(texts).open(encoding="utf-8"):
+    for line in Path(texts).read_bytes().splitlines():
         document = Document(json.loads(line)["text"], "")
         verdicts = (check.filter(document) for check in checks)
         print(json.dumps(next((verdict[1] for verdict in verdicts if verdict is not True), None)))

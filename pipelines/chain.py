@@ -132,9 +132,9 @@ def _limits(
     tables = {}
     for language in sorted({OTHERS, *profiles, *usual}):
         known = {**profiles.get(language, neutral_profile()).limits, **usual.get(language, {})}
-        given = {rule.name: recipe.rules.get(rule.name, False) for rule in RULES}
-        limits = {name: known.get(name) if limit is True else limit for name, limit in given.items()}
-        tables[language] = {name: float(limit) for name, limit in limits.items() if type(limit) in (int, float)}
+        asked = {rule.name: limit for rule in RULES if (limit := recipe.rules.get(rule.name, False)) is not False}
+        limits = {name: known.get(name) if limit is True else limit for name, limit in asked.items()}
+        tables[language] = {name: float(limit) for name, limit in limits.items() if limit is not None}
     return tables
 
 

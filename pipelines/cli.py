@@ -51,7 +51,7 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}. See {self.prog} --help.")
 
 
-def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     parser = _Parser(prog="crawlsift", description="Turn Common Crawl into a pre-training corpus.")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, (summary, *flags) in _COMMANDS.items():

@@ -6,9 +6,10 @@ import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 import grpc
 from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions
@@ -50,7 +51,7 @@ class LocalRunner(FnApiRunner):
             except Exception as error:
                 result.set_exception(error)
 
-        with _one_pipeline_at_a_time, _on_loopback(), _killing_workers():
+        with _one_pipeline_at_a_time, _on_loopback(), _ending_workers():
             threading.Thread(target=run_into_result, daemon=True).start()
             while not wait([result], timeout=0.2).done:
                 if status := next((process.returncode for process in _processes if process.poll()), None):
@@ -62,17 +63,19 @@ class LocalRunner(FnApiRunner):
 
 
 @contextmanager
-def _killing_workers() -> Iterator[None]:
+def _ending_workers() -> Iterator[None]:
     try:
         yield
     finally:
-        while _processes:
-            with _processes.pop() as process:
-                process.kill()
+        for process in _processes:
+            with suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=5)  # closing its stdin asks it to end
+            process.kill()
+            process.wait()
+        _processes.clear()
 
 
-@contextmanager
-def _on_loopback() -> Iterator[None]:
+def _on_loopback() -> AbstractContextManager:
     """Beam binds its unauthenticated ports to every interface, and has no option for it."""
 
     def server(*args: Any, **kwargs: Any) -> grpc.Server:
@@ -81,11 +84,7 @@ def _on_loopback() -> Iterator[None]:
         made.add_insecure_port = lambda address: add_port("127.0.0.1:0")
         return made
 
-    worker_handlers.grpc = SimpleNamespace(server=server)  # type: ignore[assignment]
-    try:
-        yield
-    finally:
-        worker_handlers.grpc = grpc
+    return patch.object(worker_handlers, "grpc", SimpleNamespace(server=server))
 
 
 class _ProcessEnvironment(Environment):
@@ -110,4 +109,4 @@ class _ProcessHandler(worker_handlers.GrpcWorkerHandler):
         _processes.append(process)
 
     def stop_worker(self) -> None:
-        """They are killed together when the pipeline ends."""
+        """They end together when the pipeline ends."""

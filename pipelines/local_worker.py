@@ -5,11 +5,14 @@ import os
 import sys
 import threading
 
+from ..transforms.isolation import end_children
+
 
 def _exit_with_driver() -> None:
     """The driver holds the other end of stdin, so an orphan cannot go on writing to the corpus."""
     os.read(0, 1)
-    os._exit(1)
+    end_children()
+    os._exit(0)
 
 
 def main(control_address: str, worker_id: str) -> None:

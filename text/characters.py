@@ -1,6 +1,7 @@
 """Tables that let compiled code ask what kind of character a code point is."""
 
 import unicodedata
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -46,8 +47,8 @@ def code_points(text: str) -> np.ndarray:
 
 
 @njit(cache=True)
-def kind_of(code: int) -> int:
-    return _KINDS[code] if code < _TABLE_SIZE else np.uint8(LETTER | IDEOGRAPH)  # type: ignore[return-value]
+def kind_of(code: Any) -> Any:
+    return _KINDS[code] if code < _TABLE_SIZE else np.uint8(LETTER | IDEOGRAPH)
 
 
 @njit(cache=True)

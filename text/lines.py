@@ -28,14 +28,17 @@ _UNSPACED_WORD = re.compile(f"[{_RANGES}]{{2}}")
 def clean_lines(text: str, min_words: int, boilerplate: tuple[str, ...]) -> str:
     """Delete citation marks, and drop lines that are short, hold a giant word or hold a boilerplate phrase."""
     lowered = text.lower()
-    phrases = [phrase for phrase in ("javascript", *boilerplate) if phrase in lowered]
-    kept = "\n".join(line.strip() for line in text.splitlines() if _is_prose(line, min_words, phrases))
-    return _CITATION.sub("", kept).strip()
+    lines = text.splitlines()
+    if phrases := [phrase for phrase in ("javascript", *boilerplate) if phrase in lowered]:
+        unwanted = re.compile("|".join(map(re.escape, phrases))).search
+        lines = [line for line, lower in zip(lines, lowered.splitlines(), strict=True) if not unwanted(lower)]
+    kept = [line.strip() for line in lines if _has_words(line, min_words)]
+    return _CITATION.sub("", "\n".join(kept)).strip()
 
 
-def _is_prose(line: str, min_words: int, phrases: list[str]) -> bool:
-    is_short = len(line.split(maxsplit=min_words)) < min_words
-    has_giant_word = len(line) > _LONGEST_WORD and max(map(len, line.split()), default=0) > _LONGEST_WORD
-    if (is_short or has_giant_word) and len(_UNSPACED_WORD.findall(line)) < min_words:
-        return False
-    return not (phrases and any(phrase in line.lower() for phrase in phrases))
+def _has_words(line: str, min_words: int) -> bool:
+    if len(line) <= _LONGEST_WORD:
+        spaced = len(line.split(None, min_words - 1)) == min_words
+    else:
+        spaced = len(words := line.split()) >= min_words and max(map(len, words)) <= _LONGEST_WORD
+    return spaced or (not line.isascii() and len(_UNSPACED_WORD.findall(line)) >= min_words)

@@ -105,7 +105,7 @@ def _count_lines(codes: np.ndarray, tokens: Tokens, lines: np.ndarray) -> tuple[
         while last > first and codes[tokens.starts[last]] in _CLOSERS:
             last -= 1
         punctuated += bool(kind_of(codes[tokens.ends[last] - 1]) & SENTENCE_END)
-    return sentences, bulleted, trailing_off, punctuated, short
+    return sentences, bulleted, trailing_off, punctuated, int(short)
 
 
 @njit(cache=True)

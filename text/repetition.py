@@ -22,52 +22,50 @@ def repeated_spans(tokens: Tokens, bounds: np.ndarray) -> tuple[int, int]:
         if insert(seen, hashed)[1]:
             spans += 1
             characters += tokens.ends[end - 1] - tokens.starts[first]
-    return spans, characters
+    return spans, int(characters)
 
 
 @njit(cache=True)
-def _commonest_gram(grams: np.ndarray, size: int, reach: np.ndarray, table: np.ndarray) -> int:
-    """Characters, spaces included, in all occurrences of the commonest n-gram."""
-    counts = np.zeros(len(table), np.int32)
+def _commonest_gram(grams: np.ndarray, starts: np.ndarray, size: int, reach: np.ndarray) -> tuple[int, np.ndarray]:
+    """Characters, spaces included, in all occurrences of the commonest n-gram; and where repeated ones start."""
+    table = empty_table(len(starts))
+    counts, slots = np.zeros(len(table), np.int32), np.empty(len(starts), np.int64)
     most, commonest = 1, -1
-    for at in range(len(grams)):
-        slot, _ = insert(table, grams[at])
+    for number, at in enumerate(starts):
+        slot = slots[number] = insert(table, grams[at])[0]
         counts[slot] += 1
         if counts[slot] > most:
             most, commonest = counts[slot], at
-    return 0 if commonest < 0 else most * (reach[commonest + size] - reach[commonest] + size - 1)
+    characters = 0 if commonest < 0 else most * (reach[commonest + size] - reach[commonest] + size - 1)
+    return characters, starts[counts[slots] > 1]
 
 
 @njit(cache=True)
-def _repeated_grams(grams: np.ndarray, size: int, reach: np.ndarray, table: np.ndarray) -> int:
+def _repeated_grams(grams: np.ndarray, starts: np.ndarray, size: int, reach: np.ndarray) -> int:
     """Characters, without spaces, in n-grams seen before. No token is counted twice."""
-    characters = at = 0
-    while at < len(grams):
-        if insert(table, grams[at])[1]:
+    table = empty_table(len(starts))
+    characters = counted_to = 0
+    for at in starts:
+        if at >= counted_to and insert(table, grams[at])[1]:
             characters += reach[at + size] - reach[at]
-            at += size
-        else:
-            at += 1
+            counted_to = at + size
     return characters
 
 
 @njit(cache=True)
 def gram_characters(tokens: Tokens) -> np.ndarray:
     """Indexed by n: characters in the commonest n-gram for n up to 4, and in repeated n-grams from 5."""
-    characters = np.zeros(LONGEST_GRAM + 1)
-    reach = np.zeros(len(tokens.hashes) + 1, np.int64)
-    for at in range(len(tokens.hashes)):
+    count, characters = len(tokens.hashes), np.zeros(LONGEST_GRAM + 1)
+    reach = np.zeros(count + 1, np.int64)
+    for at in range(count):
         reach[at + 1] = reach[at] + tokens.ends[at] - tokens.starts[at]
-    grams, table = tokens.hashes.copy(), empty_table(len(tokens.hashes))
+    grams, starts = tokens.hashes.copy(), np.arange(count)  # only a repeated n-gram can begin a longer repeat
     for size in range(2, LONGEST_GRAM + 1):
-        grams = grams[:-1]
-        for at in range(len(grams)):
+        starts = starts[: np.searchsorted(starts, count - size + 1)]
+        for at in starts:
             grams[at] = extend(extend(np.uint64(0), grams[at]), tokens.hashes[at + size - 1])
-        table[:] = 0
         if size <= LONGEST_TOP_GRAM:
-            characters[size] = _commonest_gram(grams, size, reach, table)
+            characters[size], starts = _commonest_gram(grams, starts, size, reach)
         else:
-            characters[size] = _repeated_grams(grams, size, reach, table)
-        if characters[size] == 0:
-            break  # nothing longer can repeat either
+            characters[size] = _repeated_grams(grams, starts, size, reach)
     return characters

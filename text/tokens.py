@@ -3,7 +3,7 @@
 The published rule limits assume spaCy's tokens, so this cuts where spaCy mostly does.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -26,8 +26,8 @@ class Tokens(NamedTuple):
 
 
 @njit(cache=True)
-def _kind_at(codes: np.ndarray, at: int) -> int:
-    return kind_of(codes[at]) if 0 <= at < len(codes) else np.uint8(SPACE)  # type: ignore[return-value]
+def _kind_at(codes: np.ndarray, at: int) -> Any:
+    return kind_of(codes[at]) if 0 <= at < len(codes) else np.uint8(SPACE)
 
 
 @njit(cache=True)

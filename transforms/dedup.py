@@ -38,7 +38,7 @@ class FindDuplicates(beam.PTransform):
             | "GroupBands" >> beam.GroupByKey()
             | "Link" >> beam.Map(_link)
         )
-        for number in range(_ROUNDS):
+        for number in range(_ROUNDS if groups > 1 else 0):  # one group has seen every link already
             links = (
                 links
                 | f"Spread{number}" >> beam.FlatMap(_spread, groups, to_both_ends=number > 0)

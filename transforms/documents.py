@@ -12,7 +12,8 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 import xxhash
-from apache_beam.metrics import Metrics
+from apache_beam.io.parquetio import WriteToParquet
+from apache_beam.metrics.metric import Metrics
 
 from ..corpus.document import Document
 from ..corpus.errors import UsageError
@@ -120,10 +121,10 @@ def WriteDocuments(documents: Any, folder: str | Path) -> Any:
     """Writes `clean/` and `dirty/` with the corpus schema, and no manifest."""
     if any(any(Path(folder, partition).glob("*.parquet")) for partition in PARTITIONS):
         raise UsageError(f"{folder} holds a corpus already, and the two would mix. Name a new folder.")
-    parts = documents | beam.Partition(lambda document, _: 1 if document.reasons else 0, len(PARTITIONS))
     return [
-        part
-        | f"{name} rows" >> beam.Map(Document.row)
-        | name >> beam.io.WriteToParquet(f"{folder}/{name}/part", SCHEMA, codec="zstd", file_name_suffix=".parquet")
-        for name, part in zip(PARTITIONS, parts, strict=True)
+        documents
+        | f"Choose {name}" >> beam.Filter(lambda document, dirty: bool(document.reasons) == dirty, name == "dirty")
+        | f"Rows of {name}" >> beam.Map(Document.row)
+        | name >> WriteToParquet(f"{folder}/{name}/part", SCHEMA, codec="zstd", file_name_suffix=".parquet")
+        for name in PARTITIONS
     ]

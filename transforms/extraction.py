@@ -1,6 +1,5 @@
 """The first stage: from a unit of an input to batches of text, and a ledger of what was passed over."""
 
-import atexit
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -70,9 +69,7 @@ _screen = cache(screen.Screen)
 @cache
 def _parser(extractor: str, thread: int) -> Isolated:
     """One child for each thread, since a cluster's worker runs several bundles at once."""
-    parser = Isolated(page_text, Job(extractor, _PROBE))
-    atexit.register(parser.close)
-    return parser
+    return Isolated(page_text, Job(extractor, _PROBE))
 
 
 def _record_size(record: Page | Text | Oversized) -> int:

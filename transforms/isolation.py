@@ -1,5 +1,6 @@
 """Run a function in a long-lived child process, so that no single item can hang or end the job."""
 
+import atexit
 import multiprocessing
 import signal
 import subprocess
@@ -12,6 +13,19 @@ from typing import Any
 from ..corpus.errors import CrawlsiftError
 
 PATIENCE = 30.0  # seconds for a batch that normally takes a hundredth of one
+_children: set[subprocess.Popen] = set()
+
+
+@atexit.register
+def end_children() -> None:
+    for process in list(_children):
+        _end(process)
+
+
+def _end(process: subprocess.Popen) -> None:
+    process.kill()
+    process.wait()
+    _children.discard(process)
 
 
 class Isolated:
@@ -32,8 +46,7 @@ class Isolated:
             process, connection = self._child
             self._child = None
             connection.close()
-            process.kill()
-            process.wait()
+            _end(process)
 
     def _try(self, items: Sequence[Any]) -> list[Any] | None:
         connection = self._child[1] if self._child else self._start()
@@ -49,6 +62,7 @@ class Isolated:
         with theirs:
             command = [sys.executable, "-P", "-m", __name__, str(theirs.fileno())]
             process = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
+        _children.add(process)
         self._child = process, ours
         try:
             ours.send((self._function, self._probe))

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 import apache_beam as beam
+from apache_beam.pvalue import AsList
 
 from ..corpus.errors import CrawlsiftError
 from ..corpus.folder import CorpusFolder
@@ -61,7 +62,7 @@ def PublishShards(shards: Any, duplicates: Any, policy: Policy) -> Any:
 
 @beam.ptransform_fn
 def Commit(published: Any, folder: CorpusFolder, build: Provenance, unreadable: dict[str, str], tolerated: int) -> Any:
-    everything = beam.pvalue.AsList(published)
+    everything = AsList(published)
     return published.pipeline | beam.Impulse() | beam.Map(_commit, everything, folder, build, unreadable, tolerated)
 
 
