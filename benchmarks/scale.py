@@ -16,10 +16,11 @@ ENGLISH = "--recipe", "fineweb", "--language", "en"
 
 def rare_language(warcs: Path, scratch: Path, rounds: int) -> None:
     others = write_crawl(scratch / "others", distinct_pages(warcs, without="althingi"), [3000] * 4)
-    few = write_crawl(scratch / "few", distinct_pages(warcs, without="althingi"), [200])
+    # Its one page is Icelandic, so that the parser and the compiled code start here too.
+    few = write_crawl(scratch / "few", (page for page in bodies(warcs) if "althingi" in page[0]), [1])
     command, ratios = building("--language", "is", "--workers", 1), []
     for _ in range(rounds):
-        ours = (cost(command, others).cpu - cost(command, few).cpu) / (12_000 - 200)
+        ours = (cost(command, others).cpu - cost(command, few).cpu) / 12_000
         started = time.process_time()
         pages = sum(1 for _ in bodies(others))
         ratios.append(ours / ((time.process_time() - started) / pages))

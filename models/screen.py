@@ -20,6 +20,8 @@ _STRETCH = 80
 _SPREAD_STRETCHES = 3
 _MOST_ODD_STRETCHES = 32
 _SAME_IN_ODD_STRETCHES = 6
+# Every few sentences of these languages have one of these letters, which spares most pages the detector.
+_OWN_LETTERS = {"is": "ðþ", "fo": "ðøíú", "et": "õäöü"}
 _DECLARED_LANGUAGE = re.compile(rb"""<html[^<>]{0,300}?lang=["']?([a-zA-Z]{2,3})\b""")
 
 
@@ -29,18 +31,24 @@ class Screen:
     def __init__(self, language: str) -> None:
         self._language = language
         self._can_tell = load_detector(None).knows(language)
+        self._own_letters = [ord(letter) for letter in _OWN_LETTERS.get(language, "")]
 
     def might_hold(self, page: Page) -> bool:
         # Labels are often wrong, so they can let a page in but cannot alone keep it out.
         if not self._can_tell or self._language in map(label_code, _labels(page)):
             return True
         letters, recognised = _letters(page), False
+        if len(letters) >= _LITTLE_TEXT and self._lacks_own_letters(letters):
+            return False
         for languages in _languages_by_stretch(letters):
             if self._language in languages:
                 return True
             recognised = recognised or bool(languages)
         in_doubt = len(letters) < _LITTLE_TEXT or not recognised
         return in_doubt and not page.language_hint
+
+    def _lacks_own_letters(self, letters: np.ndarray) -> bool:
+        return bool(self._own_letters) and not any(letter in letters for letter in self._own_letters)
 
 
 def _labels(page: Page) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from ..transforms.shards import Shard
 from . import terminal
 from .call import BuildCall
 from .chain import Chain
-from .crawl_sample import sample_crawl, sample_shards
+from .crawl_sample import read_crawl, sample_shards
 from .recipe import Recipe
 from .running import Runner
 
@@ -33,7 +33,7 @@ def train(recipe: Recipe, crawl: str | None, runner: Runner) -> None:
     if not (folder / CARD_FILE).exists():
         refuse_foreign_folder(folder, "a models folder")
     _lessons_digest(recipe)  # finds a bad file before the crawl is read
-    _train_into(folder, recipe, sample_crawl(crawl, recipe, runner) if crawl else [])
+    _train_into(folder, recipe, read_crawl(crawl, recipe, runner) if crawl else [])
     terminal.say(f"The models are in {folder}. Use them with: crawlsift build --models {folder}")
 
 

@@ -109,8 +109,13 @@ def test_a_wrong_hint_does_not_lose_the_page():
 
 @pytest.mark.parametrize("page", ["", "<p>Read more about the town</p>", "<p>" + "12 345 " * 500, "<p>" + "ߐߑߒ " * 500])
 def test_doubt_means_yes_unless_a_hint_settles_it(page):
-    assert passes("is", page)
-    assert not passes("is", page, hint=("eng",))
+    assert passes("eu", page)
+    assert not passes("eu", page, hint=("eng",))
+
+
+def test_only_a_page_with_enough_text_is_refused_for_lacking_the_languages_letters():
+    assert passes("is", "<p>Velkomin heim til okkar</p>")
+    assert not passes("is", "<p>" + "ߐߑߒ " * 500)
 
 
 @pytest.mark.parametrize("language", ["vro", "any"])
