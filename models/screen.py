@@ -37,9 +37,12 @@ class Screen:
         # Labels are often wrong, so they can let a page in but cannot alone keep it out.
         if not self._can_tell or self._language in map(label_code, _labels(page)):
             return True
-        letters, recognised = _letters(page), False
-        if len(letters) >= _LITTLE_TEXT and self._lacks_own_letters(letters):
+        letters, is_utf8 = shown_letters(page.body)
+        if not is_utf8:
+            letters = _decoded_letters(page)
+        elif len(letters) >= _LITTLE_TEXT and self._lacks_own_letters(letters):
             return False
+        recognised = False
         for languages in _languages_by_stretch(letters):
             if self._language in languages:
                 return True
@@ -56,10 +59,7 @@ def _labels(page: Page) -> tuple[str, ...]:
     return (*page.language_hint, declared[1].decode()) if declared else page.language_hint
 
 
-def _letters(page: Page) -> np.ndarray:
-    letters, is_utf8 = shown_letters(page.body)
-    if is_utf8:
-        return letters
+def _decoded_letters(page: Page) -> np.ndarray:
     _, html = html_to_unicode(page.content_type, page.body, url=page.origin.url)
     return shown_letters(html.replace("\0", "").replace("\x1b", "").encode(errors="replace"))[0]
 

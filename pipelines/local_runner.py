@@ -24,6 +24,13 @@ _URN = "crawlsift:env:process:v1"
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _processes: list[subprocess.Popen] = []
 _one_pipeline_at_a_time = threading.Lock()
+_report_thread_error = threading.excepthook
+
+
+def _unless_a_worker_hung_up(failure: threading.ExceptHookArgs) -> None:
+    """Beam's reader threads raise when a worker ends, which the runner reports once."""
+    if not issubclass(failure.exc_type, grpc.RpcError):
+        _report_thread_error(failure)
 
 
 def all_cores() -> int:
@@ -43,6 +50,7 @@ class LocalRunner(FnApiRunner):
             return run(pipeline, options)
         self._num_workers = self._workers
         options.view_as(DirectOptions).direct_num_workers = None
+        threading.excepthook = _unless_a_worker_hung_up
         result: Future = Future()
 
         def run_into_result() -> None:

@@ -13,7 +13,7 @@ from .beam_options import is_local
 _WORTH_A_WORKER = 2 << 20  # bytes of input that take about as long as starting one
 # Beam passes a worker's exception on as text.
 _OUR_ERROR = re.compile(
-    r"^(?:crawlsift\.corpus\.errors\.(\w+)|OSError|PermissionError): (.*?)(?: \[while running '|\Z)", re.M | re.S
+    r"\b(Usage|Crawlsift|UnreadableInput|OS|Permission|FileNotFound)Error: (.*?)(?: \[while run|\Z)", re.S
 )
 
 
@@ -34,12 +34,10 @@ class Runner:
             with terminal.reading_progress([(shard.path("extract"), shard.unit.size) for shard in shards], finishing):
                 pipeline.run().wait_until_finish()
         except Exception as error:
-            found = _OUR_ERROR.search(
-                f"{type(error).__module__}.{type(error).__name__}: {error}".removeprefix("builtins.")
-            )
+            found = _OUR_ERROR.search(f"{type(error).__name__}: {error}")
             if not found:
                 raise
-            raise (UsageError if found[1] == "UsageError" else CrawlsiftError)(found[2].strip()) from None
+            raise (UsageError if found[1] == "Usage" else CrawlsiftError)(found[2].strip()) from None
 
     def _pipeline(self, shards: Sequence[Shard]) -> Any:
         import apache_beam as beam
