@@ -19,7 +19,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from crawlsift.text.extract import Page, choose_text, page_features, read_page
-from crawlsift.text.html_blocks import END, FIRST, LAST, START
+from crawlsift.text.html_blocks import END, FIRST, LAST, START, STOPS
 from crawlsift.text.html_model import FORMAT, Model
 from crawlsift.text.html_words import BUCKETS
 
@@ -77,7 +77,9 @@ def plain_examples() -> list[Example]:
         page, main_lines = read_page(html), read_page(content).text
         lines = [page.text[start:end] for start, end in page.blocks[:, [START, END]]]
         wanted = np.array([f"\n{line}\n" in f"\n{main_lines}" for line in lines], float)
-        weights = np.ones(len(lines)) * PAGE_WEIGHTS["plain"] / max(len(lines), 1)
+        # A banner or a footer's sentence is the hard case, and there is only one among many other blocks.
+        is_hard = (wanted == 0) & (page.blocks[:, STOPS] > 0)
+        weights = PAGE_WEIGHTS["plain"] * np.where(is_hard, 0.5, 1 / max(len(lines), 1))
         examples.append(Example({"set": "plain", "site": f"plain-{index}"}, page, wanted, weights))
     return examples
 
@@ -102,7 +104,7 @@ def fit_words(examples: list[Example]) -> np.ndarray:
         importances.append(weight**0.5 * (1 - _sums(lengths, first, last) / lengths.sum()))
     importance = np.concatenate(importances)
     used = importance > 1e-4
-    inputs = sparse.vstack(bags, format="csr")[used][:, known]
+    inputs = sparse.csr_matrix(sparse.vstack(bags))[used][:, known]
     regression = LogisticRegression(C=4, max_iter=200, tol=1e-3).fit(
         inputs, np.concatenate(targets)[used], importance[used]
     )

@@ -15,7 +15,7 @@ PARAGRAPHS = [
     "Udazkenean herriko plazan azoka egiten da, eta baserritarrek gazta eta sagardoa saltzen dituzte.",
 ]
 MENU = '<nav><ul><li><a href="/">Forsíða</a><li><a href="/frettir">Fréttir</a><li><a href="/um">Um okkur</a></ul></nav>'
-BANNER = '<div class="cookie-banner"><p>Þessi vefur notar vafrakökur til að bæta upplifun þína.</p><button>Í lagi</button></div>'
+BANNER = '<div class="cookie-banner"><p>Þessi vefur notar vafrakökur til að bæta sig.</p><button>Í lagi</button></div>'
 FOOTER = "<footer><p>© 2024 Byggðasafnið. Allur réttur áskilinn.</p></footer>"
 
 

@@ -63,7 +63,7 @@ def read_page(html: str) -> Page:
     _check_limits(markup, tag_starts)
     text, blocks, elements, depth = _parse(markup.tobytes())
     _check_depth(depth)
-    return Page(str(text, "utf-32-le"), blocks, elements, *read_words(source, elements))
+    return Page(text.tobytes().decode("utf-32-le"), blocks, elements, *read_words(source, elements))
 
 
 def page_features(page: Page, word_weights: np.ndarray) -> np.ndarray:

@@ -16,7 +16,8 @@ LOWER, UPPER, DIGITS, STOPS, COMMAS, SYMBOLS, SPACES, LINKED, LINKS, IMAGES, INP
 START, END, OWNER, ENDING, DIGEST, BREAKS = range(11, 17)
 _UNSEEN = 17
 
-_A, _BR, _HR, _IMG, _PRE, _TR, _TD, _TH, _BUTTON = (TAG[name] for name in "a br hr img pre tr td th button".split())  # noqa: SIM905
+_A, _BR, _HR, _IMG, _PRE, _BUTTON = (TAG[name] for name in ("a", "br", "hr", "img", "pre", "button"))
+_TR, _TD, _TH = TAG["tr"], TAG["td"], TAG["th"]
 _AMPERSAND, _SEMICOLON, _NEWLINE, _TAB = b"&;\n\t"
 _ENTITY_BY_INITIAL = np.zeros(128, np.uint8)
 _ENTITY_BY_INITIAL[list(b"algn")] = list(b"&<> ")  # The only four that the serialiser writes in text.
@@ -40,7 +41,9 @@ _CLASSES = _character_classes()
 
 
 @njit(cache=True)
-def _add_text(markup: np.ndarray, at: int, text: np.ndarray, size: int, block: np.ndarray, is_pre: bool):  # noqa: ANN202
+def _add_text(
+    markup: np.ndarray, at: int, text: np.ndarray, size: int, block: np.ndarray, is_pre: bool
+) -> tuple[int, int, int]:
     """Copy the text up to the next tag. Gives the tag's place, the new size and how many characters were visible."""
     visible, digest = 0, block[DIGEST]
     while markup[at] != LESS:
@@ -55,7 +58,7 @@ def _add_text(markup: np.ndarray, at: int, text: np.ndarray, size: int, block: n
             if is_pre and character == _NEWLINE and not block[END]:
                 size = block[START]
             elif is_pre or (size > block[START] and text[size - 1] != SPACE):
-                text[size] = character if is_pre and (character == _NEWLINE or character == _TAB) else SPACE
+                text[size] = character if is_pre and (character in (_NEWLINE, _TAB)) else SPACE
                 block[SPACES] += size > block[START] and text[size - 1] > SPACE
                 size += 1
         elif kind != _UNSEEN:
@@ -65,6 +68,19 @@ def _add_text(markup: np.ndarray, at: int, text: np.ndarray, size: int, block: n
             block[END] = size
     block[DIGEST] = digest
     return at, size, visible
+
+
+@njit(cache=True)
+def _read_tag(markup: np.ndarray, at: int) -> tuple[int, int, int]:
+    """The tag whose name starts here, the offset that html_trim gave it as its one attribute, and the tag's end."""
+    key, at = read_name(markup, at, False)
+    offset = shift = 0
+    if markup[at] != GREATER:
+        at += 4  # Past ` o="`.
+        while markup[at] != QUOTE:
+            offset, shift, at = offset | (markup[at] - 97) << shift, shift + 4, at + 1
+        at += 1
+    return tag_of(key), offset, at + 1
 
 
 @njit(cache=True)
@@ -93,9 +109,9 @@ def _is_data_row(elements: np.ndarray, row: int, count: int, length: int) -> boo
     cells = 0
     for element in range(row + 1, count):
         name = elements[element, NAME]
-        if name == _TR or name == _PRE:
+        if name in (_TR, _PRE):
             return False
-        if name == _TD or name == _TH:
+        if name in (_TD, _TH):
             cells += 1
             if elements[element, LAST] - elements[element, FIRST] > 1 and length > _SHORT_ROW:
                 return False
@@ -132,15 +148,8 @@ def read_blocks(markup: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray,
             continue
 
         is_end = markup[at + 1] == SLASH
-        key, at = read_name(markup, at + 1 + is_end, False)
-        name, offset, shift = tag_of(key), 0, 0
+        name, offset, at = _read_tag(markup, at + 1 + is_end)
         kind = KINDS[name]
-        if markup[at] != GREATER:
-            at += 4
-            while markup[at] != QUOTE:
-                offset, shift, at = offset | (markup[at] - 97) << shift, shift + 4, at + 1
-            at += 1
-        at += 1
         step = 0 if kind == VOID else -1 if is_end else 1
         depth += step
         deepest = max(deepest, depth)
@@ -151,7 +160,7 @@ def read_blocks(markup: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray,
         if name == _BR and pres:
             text[size] = _NEWLINE
             size = size + 1 if blocks[block, END] else blocks[block, START]
-        elif kind == BLOCK or name == _BR or name == _HR or depth == 0:
+        elif kind == BLOCK or name in (_BR, _HR) or depth == 0:
             if blocks[block, END]:
                 size = blocks[block, END] + 1
                 blocks[block, ENDING], text[size - 1] = _CLASSES[min(text[size - 2], 0xFFFF)], _NEWLINE
@@ -161,7 +170,7 @@ def read_blocks(markup: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray,
             blocks[block, BREAKS] += name == _BR
         elif kind == VOID:
             blocks[block, IMAGES if name == _IMG else INPUTS] += 1
-        links += step if name == _A or name == _BUTTON else 0
+        links += step if name in (_A, _BUTTON) else 0
         pres += step if name == _PRE else 0
 
         if step > 0:

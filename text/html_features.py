@@ -1,6 +1,7 @@
-"""Describe each block by numbers: its own text, its place in the tree, and where the page's prose lies.
+"""Describe each block by numbers: its own text, its place in the tree, and the prose around it.
 
-No feature looks at what the words say, so all of them work in any language.
+No feature looks at what the words say, so all of them work in any language. Each `_describe` function fills the
+columns from `start` on and gives the next free one.
 """
 
 import numpy as np
@@ -8,172 +9,157 @@ from numba import njit
 
 from . import html_blocks as column
 from .html_blocks import FIRST, LAST, LINKED, NAME, OWNER, PARENT, STOPS
+from .html_layout import (
+    IMAGE_COUNT,
+    INPUT_COUNT,
+    LENGTH,
+    LINK_TEXT,
+    PROSE,
+    Layout,
+    first_with_same,
+    lay_out,
+    tightest_container,
+)
 from .html_tags import NAMES
 
 _REGIONS = (
-    "nav,footer,aside,header,form,article,main,li,table,figure,button label,noscript dialog,h1,h2 h3 h4 h5 h6,pre,p,"
-    "dl,blockquote"
-).split(",")  # fmt: skip
-_REGION_BITS = np.array(
-    [sum(1 << bit for bit, names in enumerate(_REGIONS) if name in names.split()) for name in NAMES]
+    *("nav", "footer", "aside", "header", "form", "article", "main", "li", "table", "figure", "pre", "p", "dl"),
+    *("blockquote", "button label", "noscript dialog", "h1", "h2 h3 h4 h5 h6"),
 )
+_REGION_BITS = np.array([sum(1 << i for i, names in enumerate(_REGIONS) if name in names.split()) for name in NAMES])
 _REGION_COUNT = len(_REGIONS)
-_ANCESTORS = 3
-_SMALL = 6  # So few blocks are no wrapper, however much of a short page they are.
-FEATURES = _REGION_COUNT + 6 + 19 + 20 + 16 + 8 * _ANCESTORS
+_FEATURES = 102
+_NO_PROSE = 1e-3  # Keeps shares defined on a page of nothing but links.
 
-# Columns of the running totals over blocks. A run of blocks sums to the difference of two rows.
-_LENGTH, _LINKED, _IMAGES, _INPUTS, _PROSE = range(5)
+
+def block_features(blocks: np.ndarray, elements: np.ndarray, paths: np.ndarray, label_scores: np.ndarray) -> np.ndarray:
+    """A row for each block. `label_scores` says how much each element's own words speak for main text."""
+    layout = lay_out(blocks, elements, label_scores)
+    out = np.empty((len(blocks), _FEATURES), np.float32)
+    peers = first_with_same(paths[blocks[:, OWNER]])
+    twins = first_with_same(blocks[:, column.DIGEST].astype(np.int64))
+    filled = _describe_markup(out, 0, blocks, elements, layout)
+    filled = _describe_text(out, filled, blocks, layout, twins)
+    filled = _describe_peers(out, filled, blocks, layout, peers)
+    filled = _describe_place(out, filled, elements, layout)
+    filled = _describe_neighbours(out, filled, blocks, layout)
+    filled = _describe_ancestors(out, filled, elements, layout)
+    assert filled == _FEATURES
+    return out
 
 
 @njit(cache=True)
-def _put(row: np.ndarray, at: int, values: tuple[float, ...]) -> int:
+def _put(out: np.ndarray, block: int, at: int, *values: float | np.ndarray) -> int:
     for index in range(len(values)):
-        row[at + index] = values[index]
+        out[block, at + index] = values[index]
     return at + len(values)
 
 
 @njit(cache=True)
-def _first_with_same(keys: np.ndarray) -> np.ndarray:
-    """For each key, the index at which it first occurs."""
-    slots = np.zeros(2 * len(keys) + 1, np.int64)
-    firsts = np.zeros(len(keys), np.int64)
-    for index in range(len(keys)):
-        slot, firsts[index] = keys[index] % len(slots), index
-        for _ in range(64):  # Bounded, so that keys made to collide cost no more than others.
-            if not slots[slot]:
-                slots[slot] = index + 1
-            if keys[slots[slot] - 1] == keys[index]:
-                firsts[index] = slots[slot] - 1
-                break
-            slot = (slot + 1) % len(slots)
-    return firsts
-
-
-@njit(cache=True, error_model="numpy")
-def _inherit(elements: np.ndarray, totals: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What elements take from above: regions, the nearest ancestor with more blocks, and summaries of label scores."""
-    regions, wider = np.zeros(len(elements), np.int64), np.zeros(len(elements), np.int64)
-    scores = np.zeros((len(elements), 5), np.float64)
+def _describe_markup(out: np.ndarray, start: int, blocks: np.ndarray, elements: np.ndarray, layout: Layout) -> int:
+    regions, labels = np.zeros(len(elements), np.int64), layout.labels
     for element in range(1, len(elements)):
-        parent, first, last = elements[element, PARENT], elements[element, FIRST], elements[element, LAST]
-        regions[element] = regions[parent] | _REGION_BITS[elements[element, NAME]]
-        wider[element] = parent if elements[parent, LAST] - elements[parent, FIRST] > last - first else wider[parent]
-        # The label of a wrapper around the whole page ("has-sidebar") says nothing about any part of it.
-        score = labels[element] * (1 - (totals[last, _LENGTH] - totals[first, _LENGTH]) / totals[-1, _LENGTH])
-        scores[element, 0] = scores[parent, 0] + score
-        scores[element, 1], scores[element, 2] = min(scores[parent, 1], score), max(scores[parent, 2], score)
-        scores[element, 3] = 0.6 * scores[parent, 3] + labels[element]
-        scores[element, 4] = min(scores[parent, 4], labels[element] if last - first < _SMALL else 0)
-    return regions, wider, scores
-
-
-@njit(cache=True, error_model="numpy")
-def _tightest_container(elements: np.ndarray, totals: np.ndarray) -> tuple[int, int, float]:
-    """The blocks of the element that holds most of the prose and least else, and its F1 at that."""
-    best_first, best_last, best = 0, len(totals) - 1, 0.0
-    for element in range(len(elements)):
-        first, last = elements[element, FIRST], elements[element, LAST]
-        prose, length = totals[last, _PROSE] - totals[first, _PROSE], totals[last, _LENGTH] - totals[first, _LENGTH]
-        fit = 2 * prose / (length + totals[-1, _PROSE])
-        if fit > best:
-            best_first, best_last, best = first, last, fit
-    return best_first, best_last, best
-
-
-@njit(cache=True, error_model="numpy")
-def block_features(blocks: np.ndarray, elements: np.ndarray, paths: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A row of `FEATURES` numbers for each block. `labels` scores each element's own words for being main text."""
-    count = len(blocks)
-    totals, lengths = np.zeros((count + 1, 5), np.float64), np.zeros(count, np.float64)
-    block_paths, digests = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    for b in range(count):
-        for kind in range(column.SPACES):
-            lengths[b] += blocks[b, kind]
-        totals[b + 1, _LENGTH] = totals[b, _LENGTH] + lengths[b]
-        totals[b + 1, _LINKED] = totals[b, _LINKED] + blocks[b, LINKED]
-        totals[b + 1, _IMAGES] = totals[b, _IMAGES] + blocks[b, column.IMAGES]
-        totals[b + 1, _INPUTS] = totals[b, _INPUTS] + blocks[b, column.INPUTS]
-        block_paths[b], digests[b] = paths[blocks[b, OWNER]], blocks[b, column.DIGEST]
-    regions, wider, scores = _inherit(elements, totals, labels)
-
-    # Prose is a first guess: long, unlinked, punctuated, and under labels that main text tends to have.
-    # Peers are the blocks with one path from the root, such as the paragraphs of an article or the items of a menu.
-    peer, twin = _first_with_same(block_paths), _first_with_same(digests)
-    peers, copies = np.zeros((count, 5), np.float64), np.zeros(count, np.float64)
-    prose, holder, held = np.zeros(count, np.float64), np.zeros(count, np.int64), np.zeros(len(elements), np.float64)
-    most_held = most_prose = 1e-9
-    for b in range(count):
-        owner, length = blocks[b, OWNER], lengths[b]
-        odds = scores[owner, 0] + min(scores[owner, 1], scores[owner, 4]) + 1
-        trust = 0.5 + 0.5 * odds / np.sqrt(3 + odds * odds)
-        prose[b] = trust * (length - blocks[b, LINKED]) / (length + 60) * (1.0 if blocks[b, STOPS] else 0.5)
-        totals[b + 1, _PROSE] = totals[b, _PROSE] + prose[b] * length
-        holder[b] = wider[owner] if elements[owner, LAST] - elements[owner, FIRST] == 1 else owner
-        held[holder[b]] += prose[b] * length
-        most_held, most_prose = max(most_held, held[holder[b]]), max(most_prose, prose[b])
-        copies[twin[b]] += 1
-        own = (1.0, length, 1.0 * blocks[b, LINKED], 1.0 * (blocks[b, column.ENDING] == STOPS), prose[b] * length)
-        for index in range(5):
-            peers[peer[b], index] += own[index]
-    page_length, page_prose = totals[count, _LENGTH], totals[count, _PROSE] + 1e-3
-    best_first, best_last, best_fit = _tightest_container(elements, totals)
-
-    features = np.zeros((count, FEATURES), np.float32)
-    for b in range(count):
-        row, owner, length = features[b], blocks[b, OWNER], lengths[b]
-        before, after = max(b - 1, 0), min(b + 1, count - 1)
+        regions[element] = regions[elements[element, PARENT]] | _REGION_BITS[elements[element, NAME]]
+    for b in range(len(blocks)):
         for bit in range(_REGION_COUNT):
-            row[bit] = regions[owner] >> bit & 1
-        for index in range(5):
-            row[_REGION_COUNT + index] = scores[owner, index]
-        row[_REGION_COUNT + 5] = labels[owner]
-        at = _REGION_COUNT + 6
+            out[b, start + bit] = regions[blocks[b, OWNER]] >> bit & 1
+        for index in range(labels.shape[1]):
+            out[b, start + _REGION_COUNT + index] = labels[blocks[b, OWNER], index]
+    return start + _REGION_COUNT + labels.shape[1]
 
-        for kind in range(column.UPPER, LINKED + 1):
-            row[at] = blocks[b, kind] / length
+
+@njit(cache=True, error_model="numpy")
+def _describe_text(out: np.ndarray, start: int, blocks: np.ndarray, layout: Layout, twins: np.ndarray) -> int:
+    lengths, prose, copies, most_prose, at = layout.lengths, layout.prose, np.zeros(len(out), np.float64), 1e-9, start
+    for b in range(len(out)):
+        copies[twins[b]] += 1
+        most_prose = max(most_prose, prose[b])
+    for b in range(len(out)):
+        at, ending = start, blocks[b, column.ENDING]
+        for kind in range(column.UPPER, column.INPUTS + 1):
+            out[b, at] = blocks[b, kind] / (lengths[b] if kind <= LINKED else 1.0)
             at += 1
-        for kind in (column.LINKS, column.IMAGES, column.INPUTS, column.BREAKS):
-            row[at] = blocks[b, kind]
-            at += 1
-        ending = blocks[b, column.ENDING]
-        at = _put(row, at, (length, 1.0 * (ending == STOPS), 1.0 * (ending == column.SYMBOLS), prose[b]))
-        at = _put(row, at, (prose[b] / most_prose, copies[twin[b]], 1.0 * (twin[b] != b), 1.0 * (peer[b] == b)))
+        at = _put(out, b, at, lengths[b], 1.0 * blocks[b, column.BREAKS], prose[b], prose[b] / most_prose)
+        is_copy = twins[b] != b
+        at = _put(
+            out, b, at, 1.0 * (ending == STOPS), 1.0 * (ending == column.SYMBOLS), copies[twins[b]], 1.0 * is_copy
+        )
+    return at
 
-        group = peer[b]
-        members, group_length, group_prose = peers[group, 0], peers[group, 1], peers[group, 4]
-        at = _put(row, at, (members, group_length / members, peers[group, 2] / group_length, peers[group, 3] / members))
-        at = _put(row, at, (group_length / page_length, group_prose / group_length, group_prose / page_prose, best_fit))
-        at = _put(row, at, (page_length, totals[count, _LINKED] / page_length, page_prose, page_prose / page_length))
-        outside = min(b - best_first, 0) + max(b + 1 - best_last, 0)
-        at = _put(row, at, (1.0 * outside, 1.0 * (outside == 0), held[holder[b]] / most_held, most_held / page_prose))
-        alike = 1.0 * (peer[before] == group) + 1.0 * (peer[after] == group)
-        place, prose_before = totals[b, _LENGTH] / page_length, totals[b, _PROSE] / page_prose
-        at = _put(row, at, (alike, place, prose_before, 1 - totals[b + 1, _PROSE] / page_prose))
-        for neighbour in (before, after):
-            size = lengths[neighbour]
-            images = 1.0 * blocks[neighbour, column.IMAGES]
-            at = _put(row, at, (size, blocks[neighbour, LINKED] / size, prose[neighbour], images))
-        for first, last in (
-            (max(b - 4, 0), b),
-            (b + 1, min(b + 5, count)),
-            (max(b - 15, 0), b),
-            (b + 1, min(b + 16, count)),
-        ):
-            nearby = totals[last, _PROSE] - totals[first, _PROSE]
-            row[at], row[at + 1] = nearby / (totals[last, _LENGTH] - totals[first, _LENGTH] + 1), nearby / page_prose
-            at += 2
 
-        ancestor = holder[b]
-        for _ in range(_ANCESTORS):
+@njit(cache=True, error_model="numpy")
+def _describe_peers(out: np.ndarray, start: int, blocks: np.ndarray, layout: Layout, peers: np.ndarray) -> int:
+    """Peers have one path from the root, like the paragraphs of an article or the items of a menu."""
+    sums, lengths, totals, at = np.zeros((len(out), 5), np.float64), layout.lengths, layout.totals, start
+    for b in range(len(out)):
+        is_closed = blocks[b, column.ENDING] == STOPS
+        own = (1.0, lengths[b], 1.0 * blocks[b, LINKED], 1.0 * is_closed, layout.prose[b] * lengths[b])
+        for index in range(len(own)):
+            sums[peers[b], index] += own[index]
+    for b in range(len(out)):
+        group = peers[b]
+        count, length, prose = sums[group, 0], sums[group, 1], sums[group, 4]
+        adjacent = 1.0 * (peers[max(b - 1, 0)] == group) + 1.0 * (peers[min(b + 1, len(out) - 1)] == group)
+        at = _put(out, b, start, count, length / count, sums[group, 2] / length, sums[group, 3] / count)
+        at = _put(
+            out, b, at, length / totals[-1, LENGTH], prose / length, prose / (totals[-1, PROSE] + _NO_PROSE), adjacent
+        )
+    return at
+
+
+@njit(cache=True, error_model="numpy")
+def _describe_place(out: np.ndarray, start: int, elements: np.ndarray, layout: Layout) -> int:
+    totals, holders, held, most_held, at = (
+        layout.totals,
+        layout.holders,
+        np.zeros(len(elements), np.float64),
+        1e-9,
+        start,
+    )
+    for b in range(len(out)):
+        held[holders[b]] += totals[b + 1, PROSE] - totals[b, PROSE]
+        most_held = max(most_held, held[holders[b]])
+    length, prose = totals[-1, LENGTH], totals[-1, PROSE] + _NO_PROSE
+    first, last, fit = tightest_container(elements, totals)
+    for b in range(len(out)):
+        outside = 1.0 * (min(b - first, 0) + max(b + 1 - last, 0))
+        at = _put(out, b, start, length, totals[-1, LINK_TEXT] / length, prose, prose / length)
+        at = _put(out, b, at, outside, 1.0 * (outside == 0), held[holders[b]] / most_held, most_held / prose)
+        at = _put(
+            out, b, at, fit, totals[b, LENGTH] / length, totals[b, PROSE] / prose, 1 - totals[b + 1, PROSE] / prose
+        )
+    return at
+
+
+@njit(cache=True, error_model="numpy")
+def _describe_neighbours(out: np.ndarray, start: int, blocks: np.ndarray, layout: Layout) -> int:
+    totals, lengths, prose, count, at = layout.totals, layout.lengths, layout.prose, len(out), start
+    for b in range(count):
+        at = start
+        for other in (max(b - 1, 0), min(b + 1, count - 1)):
+            linked, images = blocks[other, LINKED] / lengths[other], 1.0 * blocks[other, column.IMAGES]
+            at = _put(out, b, at, lengths[other], linked, prose[other], images)
+        for reach in (4, 15):
+            for first, last in ((max(b - reach, 0), b), (b + 1, min(b + 1 + reach, count))):
+                nearby = totals[last, PROSE] - totals[first, PROSE]
+                out[b, at] = nearby / (totals[last, LENGTH] - totals[first, LENGTH] + 1)
+                out[b, at + 1] = nearby / (totals[-1, PROSE] + _NO_PROSE)
+                at += 2
+    return at
+
+
+@njit(cache=True, error_model="numpy")
+def _describe_ancestors(out: np.ndarray, start: int, elements: np.ndarray, layout: Layout) -> int:
+    totals, sums, at = layout.totals, np.zeros(PROSE + 1, np.float64), start
+    for b in range(len(out)):
+        at, ancestor = start, layout.holders[b]
+        for _ in range(3):
             first, last = elements[ancestor, FIRST], elements[ancestor, LAST]
-            size, within = totals[last, _LENGTH] - totals[first, _LENGTH], totals[last, _PROSE] - totals[first, _PROSE]
-            linked, images = (
-                totals[last, _LINKED] - totals[first, _LINKED],
-                totals[last, _IMAGES] - totals[first, _IMAGES],
-            )
-            inputs, members = totals[last, _INPUTS] - totals[first, _INPUTS], 1.0 * (last - first)
-            at = _put(row, at, (size / page_length, linked / size, within / size, within / page_prose))
-            at = _put(row, at, (members, images / members, inputs, (b - first) / (members - 0.99)))
-            ancestor = wider[ancestor]
-    return features
+            for index in range(PROSE + 1):
+                sums[index] = totals[last, index] - totals[first, index]
+            count, length, prose = 1.0 * (last - first), sums[LENGTH], sums[PROSE]
+            share_of_prose = prose / (totals[-1, PROSE] + _NO_PROSE)
+            at = _put(out, b, at, length / totals[-1, LENGTH], sums[LINK_TEXT] / length, prose / length, share_of_prose)
+            at = _put(out, b, at, count, sums[IMAGE_COUNT] / count, sums[INPUT_COUNT], (b - first) / (count - 0.99))
+            ancestor = layout.wider[ancestor]
+    return at

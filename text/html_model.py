@@ -25,6 +25,8 @@ class Model(NamedTuple):
 
 def load_model(path: Path = WEIGHTS) -> Model:
     stored = json.loads(path.read_bytes())
+    if stored["format"] != FORMAT:
+        raise ValueError(f"{path} is for another release: fit it again with benchmarks/fit_extractor.py")
     words = np.zeros(BUCKETS, np.float32)
     words[stored["buckets"]] = stored["words"]
     return Model(words, *(np.array(stored[name], np.float32) for name in ("bounds", "hidden", "output")))
@@ -68,5 +70,6 @@ def score_blocks(features: np.ndarray, bounds: np.ndarray, hidden: np.ndarray, o
         odds = 1.0 * output[-1]
         for unit in range(len(units)):
             odds += max(units[unit], 0.0) * output[unit]
-        chances[block] = 1 / (1 + max(1 - odds / 64, 0.0) ** 64)  # The logistic function, without the platform's exp.
+        # The logistic function, without the platform's exp.
+        chances[block] = 1 / (1 + max(1 - odds / 64, 0.0) ** 64)
     return chances

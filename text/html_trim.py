@@ -41,7 +41,7 @@ def find(source: np.ndarray, byte: int, at: int) -> int:
     if at >= len(source):
         return len(source)
     address = _memchr(source.ctypes.data + np.uintp(at), np.intc(byte), np.uintp(len(source) - at))
-    return np.intp(address - source.ctypes.data) if address else len(source)
+    return int(np.intp(address - source.ctypes.data)) if address else len(source)
 
 
 @njit(cache=True)
