@@ -19,7 +19,7 @@ from .html_trim import trim
 from .html_words import read_words
 
 # Raise this with any change to the text that comes out, new weights included.
-VERSION = 1
+VERSION = 2
 
 MAX_TAGS = 300_000
 MAX_DEPTH = 4_000
