@@ -11,6 +11,8 @@ class ElectraSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    train: bool = True
+    score_all: bool = False
     size: Literal["tiny", "small"] = "tiny"
     pretrain_steps: int = Field(default=700, ge=0)
     finetune_steps: int = Field(default=1000, ge=1)

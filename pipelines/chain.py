@@ -4,25 +4,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from ..corpus.errors import UsageError
 from ..corpus.files import checksum, folder_checksum, name_for
 from ..corpus.units import Unit
-from ..models.cascade import Cascade
 from ..models.language import fetch_model, load_detector
 from ..text.profile import Profile, neutral_profile, shipped_profiles
 from ..text.rules import RULES
+from ..transforms.electra_stage import AskElectra
 from ..transforms.extraction import EXTRACTED, Extract
 from ..transforms.policy import OTHERS, Policy
 from ..transforms.publish import judged_table
-from ..transforms.stages import AskElectra, CleanLines, Identify, Measure, Score, Stage, Stored
+from ..transforms.stages import CleanLines, Identify, Measure, Score, Stage, Stored
 from .recipe import Recipe
-
-if TYPE_CHECKING:
-    from ..models.scorers import Scorers
+from .scoring import electra_stage, load_scorers, refuse_missing_models
 
 _EDITING = ("extract", "language", "lines")  # later stages read what these write
 
@@ -70,13 +67,13 @@ def chain_for(recipe: Recipe, models: Path | None) -> Chain:
         usual[recipe.language] = {"language/score": detector.min_score(recipe.language)}
     cascade = electra = None
     if models:
-        scorers, cascade = _load_scorers(models, recipe)
+        scorers, cascade = load_scorers(models, recipe)
         profiles.setdefault(scorers.language, scorers.profile)
         electra_limit = {"quality/electra": cascade.threshold} if cascade else {}
         usual[scorers.language] = usual.get(scorers.language, {}) | scorers.limits | electra_limit
         stored["scorers"] = Stored(str(models), folder_checksum(models))
-        electra = cascade and _electra(recipe, replace(stored["scorers"], path=str(models / "electra")), cascade)
-    _refuse_missing_models(recipe, has_scorers=bool(models), has_electra=bool(cascade))
+        electra = cascade and electra_stage(recipe, replace(stored["scorers"], path=str(models / "electra")), cascade)
+    refuse_missing_models(recipe, has_scorers=bool(models), has_electra=bool(cascade))
     if recipe.edit.c4_lines:
         stages["lines"] = CleanLines(_words_only(profiles), recipe.edit.min_line_words)
     stages["measure"] = Measure(_words_only(profiles), recipe.dedup.ngram if recipe.dedup.enabled else None)
@@ -84,17 +81,6 @@ def chain_for(recipe: Recipe, models: Path | None) -> Chain:
         stages["score"] = Score(stored["scorers"])
     policy = Policy(recipe.language, _limits(recipe, profiles, usual), cascade)
     return Chain(chain.extract, stages, electra, policy, stored)
-
-
-def _load_scorers(models: Path, recipe: Recipe) -> tuple["Scorers", Cascade | None]:
-    from ..models.scorers import Scorers
-
-    scorers, cascade = Scorers.load(models), Cascade.load(models)
-    if recipe.language not in ("any", scorers.language):
-        raise UsageError(f"The models in {models} are for '{scorers.language}', not '{recipe.language}'.")
-    if cascade and recipe.rules.get("quality/score") is not True:
-        cascade = cascade.model_copy(update={"band": None})  # it was chosen for the models' own threshold
-    return scorers, cascade
 
 
 def _extractor(recipe: Recipe) -> Extract:
@@ -107,22 +93,6 @@ def _extractor(recipe: Recipe) -> Extract:
 def _words_only(profiles: Mapping[str, Profile]) -> dict[str, Profile]:
     """Measures do not depend on limits."""
     return {language: replace(profile, limits={}) for language, profile in profiles.items()}
-
-
-def _electra(recipe: Recipe, model: Stored, cascade: Cascade) -> AskElectra | None:
-    if recipe.electra.score_all or recipe.rules.get("quality/electra", False) is not False:
-        return AskElectra(model)
-    return AskElectra(model, cascade.band) if cascade.band else None
-
-
-def _refuse_missing_models(recipe: Recipe, has_scorers: bool, has_electra: bool) -> None:
-    """`quality.score = true` means "if there are scorers". Anything else asks for a model outright."""
-    asked = {name: limit for name, limit in recipe.rules.items() if name.startswith("quality/") and limit is not False}
-    if not has_electra and (recipe.electra.score_all or "quality/electra" in asked):
-        raise UsageError("The recipe asks for ELECTRA. Give --curated, or --models that were trained with it.")
-    for name, limit in asked.items():
-        if not has_scorers and (name != "quality/score" or limit is not True):
-            raise UsageError(f"The rule {name} needs trained scorers. Give --models or --curated.")
 
 
 def _limits(

@@ -36,11 +36,6 @@ class Dedup(_Table):
     ngram: int = Field(default=5, ge=1, le=50)
 
 
-class Electra(ElectraSettings):
-    train: bool = True
-    score_all: bool = False
-
-
 class Recipe(_Table):
     inputs: tuple[str, ...] = ()
     output: str | None = None
@@ -56,7 +51,7 @@ class Recipe(_Table):
     rules: dict[str, float | bool] = Field(default_factory=dict)  # by reason: a limit, true for the usual one, or false
     dedup: Dedup = Dedup()
     train: ScorerSettings = ScorerSettings()
-    electra: Electra = Electra()
+    electra: ElectraSettings = ElectraSettings()
 
     _spell_language = field_validator("language")(language_code)
 

@@ -75,4 +75,7 @@ def with_absolute_paths(settings: Settings, folder: Path) -> Settings:
 
     if isinstance(settings.get("inputs"), str):
         settings = settings | {"inputs": [settings["inputs"]]}
+    start = settings.get("electra.start_from")  # a folder if there is one, and a hub name otherwise
+    if start and Path(absolute(str(start))).is_dir():
+        settings = settings | {"electra.start_from": absolute(start)}
     return {key: absolute(value) if key in _PATH_KEYS else value for key, value in settings.items()}

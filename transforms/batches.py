@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from ..corpus.document import Document
 from ..corpus.schema import SCHEMA
-from .stages import AskElectra, Columns, Stage, typed
+from .electra_stage import AskElectra
+from .stages import Columns, Stage, typed
 
 _BATCH = 256
 

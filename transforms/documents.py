@@ -27,9 +27,10 @@ from ..models.language_codes import language_code
 from ..text.profile import shipped_profiles
 from .batches import Batch, RunStages
 from .dedup import FindDuplicates
+from .electra_stage import AskElectra
 from .extraction import Extract
 from .phases import Deal
-from .stages import AskElectra, Identify, Measure, Score, Stored, typed
+from .stages import Identify, Measure, Score, Stored, typed
 from .survivors import Candidates, candidates, duplicate_columns, merit_of
 
 

@@ -8,7 +8,8 @@ from typing import Any
 import apache_beam as beam
 from apache_beam.ml.inference.base import ModelHandler, RunInference
 
-from .stages import AskElectra, Stage
+from .electra_stage import AskElectra
+from .stages import Stage
 
 Apply = Callable[[Any, Stage], Any]  # runs a stage on an element
 

@@ -12,11 +12,12 @@ from ..corpus.errors import CrawlsiftError
 from ..corpus.folder import CorpusFolder
 from ..corpus.manifest import Provenance, PublishedShard
 from .dedup import FindDuplicates
+from .electra_stage import AskElectra
 from .extraction import Extract
 from .policy import Policy
 from .publish import publish, shard_candidates
 from .shards import Shard
-from .stages import AskElectra, Stage
+from .stages import Stage
 
 
 @beam.ptransform_fn

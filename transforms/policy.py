@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from ..models.cascade import Cascade
 from ..models.language_codes import UNDETERMINED
 from ..text.rules import RULES
-from .stages import Columns, in_band, typed
+from .electra_stage import in_band
+from .stages import Columns, typed
 
 OTHERS = "*"  # the key of the limits for every language that has none of its own
 

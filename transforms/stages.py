@@ -3,7 +3,7 @@
 A stage's repr names its staged files, so it shows everything that its numbers depend on and no path.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -114,24 +114,3 @@ class Score:
         from ..models.scorers import Scorers
 
         return typed(Scorers.load(Path(self.models.path)).score(batch["text"].to_pylist()))
-
-
-@dataclass(frozen=True)
-class AskElectra:
-    """ELECTRA's score for the documents whose `quality_score` is in the band, or for all without one."""
-
-    model: Stored
-    band: tuple[float, float] | None = None
-    version: int = field(default=1, init=False)
-
-    def __call__(self, batch: Columns, classifier: Any) -> Columns:
-        asked = in_band(batch, self.band) if self.band else np.ones(len(batch["text"]), bool)
-        scores = np.zeros(len(asked))
-        if asked.any():
-            scores[asked] = classifier.score(batch["text"].filter(asked).to_pylist())
-        return {"electra_score": pa.array(scores, mask=~asked)}
-
-
-def in_band(batch: Columns, band: Sequence[float]) -> np.ndarray:
-    scores = batch["quality_score"].to_numpy(zero_copy_only=False)
-    return (band[0] <= scores) & (scores <= band[1])
