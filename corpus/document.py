@@ -1,6 +1,6 @@
 """A document as the public transforms pass it around."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -36,9 +36,9 @@ class Document:
         measures = {name: value for name, value in columns.items() if name not in _FIELDS}
         return replace(self, **own, measures={**self.measures, **measures}).rejected(*columns.get("reasons", ()))
 
-    def row(self) -> dict[str, Any]:
-        """Every column of the corpus schema."""
-        return {name: getattr(self, name) if name in _FIELDS else self.measures.get(name) for name in _COLUMNS}
+    def row(self, own: Sequence[str] = ()) -> dict[str, Any]:
+        """Every column of the corpus schema, and these measures of the caller's own."""
+        return {name: getattr(self, name) if name in _FIELDS else self.measures.get(name) for name in (*_COLUMNS, *own)}
 
 
 _FIELDS = {each.name for each in fields(Document)}

@@ -13,5 +13,9 @@ class UsageError(CrawlsiftError):
     exit_status = 2
 
 
+class NoInputError(UsageError):
+    """A path or a glob finds no input."""
+
+
 class UnreadableInputError(CrawlsiftError):
     """An input cannot be read at all, as opposed to being damaged in places."""

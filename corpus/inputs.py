@@ -1,6 +1,7 @@
 """Turns the paths, folders and globs that a user names into a list of files, and opens them."""
 
 import glob
+import hashlib
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,7 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from .errors import UnreadableInputError, UsageError
+import xxhash
+
+from .errors import NoInputError, UnreadableInputError, UsageError
 
 FORMATS = {
     ".warc": "warc",
@@ -20,6 +23,7 @@ FORMATS = {
     ".parquet": "parquet",
 }
 _COMPRESSION_SUFFIX = re.compile(r"\.(gz|gzip|zst|zstd)$")
+_BESIDE_CLEAN = ("dirty", "copies", "models", "manifest.json", "README.md")  # a corpus as an input means its clean rows
 _REMOTE = re.compile(r"[a-z][a-z0-9+]+://|cc:", re.IGNORECASE)
 
 
@@ -62,6 +66,12 @@ def open_input(input: Input) -> Iterator[BinaryIO]:
         raise UnreadableInputError(f"{input.path} cannot be read: {cause}. Check the file and run again.") from error
 
 
+def input_checksum(input: Input) -> str:
+    with open_input(input) as file:
+        file.seek(0)
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # pyright: ignore[reportArgumentType]
+
+
 def extension(path: str | Path) -> str:
     """The lower-case extension that names the format: `.warc` for `A.WARC.GZ`."""
     return Path(_COMPRESSION_SUFFIX.sub("", Path(path).name.lower())).suffix
@@ -74,17 +84,19 @@ def _expand(pattern: str, exclude: Path | None, extensions: Collection[str]) -> 
         raise UsageError("An input is an empty string. Name a file, a folder or a glob.")
     path = Path(pattern).expanduser()
     if path.is_file():
+        if exclude and path.resolve().is_relative_to(exclude):
+            raise UsageError(f"{pattern} lies inside the output folder, which a build rewrites. Name another --output.")
         return [path], []
     matches = [path] if path.exists() else _glob(str(path))
     if not matches:
-        raise UsageError(f"{pattern}: no such file or folder, and no file matches it as a glob. Check the path.")
+        raise NoInputError(f"{pattern}: no such file or folder, and no file matches it as a glob. Check the path.")
     seen: set[Path] = set()
     files = [file for match in matches for file in _walk(match, exclude, seen)]
     wanted = [file for file in files if extension(file) in extensions]
     if irregular := [file for file in wanted or files if not file.is_file()]:
         raise UsageError(f"{irregular[0]} is a broken link, a pipe or a device. Save the content to a regular file.")
     if not wanted:
-        raise UsageError(
+        raise NoInputError(
             f"{pattern} holds no input. Files must end in {', '.join(extensions)} (then .gz or .zst, if compressed) "
             "and lie outside the output folder; name any other file directly."
         )
@@ -107,9 +119,14 @@ def _walk(path: Path, exclude: Path | None, seen_folders: set[Path]) -> Iterator
         yield path
         return
     seen_folders.add(resolved)  # links can form a loop
+    unwanted = _BESIDE_CLEAN if _is_corpus(path) else ()
     for child in sorted(path.iterdir()):
-        if not child.name.startswith("."):
+        if not child.name.startswith(".") and child.name not in unwanted:
             yield from _walk(child, exclude, seen_folders)
+
+
+def _is_corpus(folder: Path) -> bool:
+    return all((folder / name).is_dir() for name in ("clean", "dirty")) and any(folder.glob("dirty/part-*.parquet"))
 
 
 def _describe(file: Path) -> Input:

@@ -1,7 +1,7 @@
 """Ids, dates and strings in the one form that every reader gives them."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import PurePath
 
 import xxhash
@@ -28,6 +28,15 @@ def iso_date(value: object) -> str | None:
         return datetime.fromisoformat(value.strip().replace("/", "-")).isoformat().replace("+00:00", "Z")
     except ValueError:
         return None
+
+
+def instant(date: str | None) -> float:
+    """Seconds since 1970 for what `iso_date` gives. A missing date is older than any, and one without a zone is UTC."""
+    try:
+        moment = datetime.fromisoformat(date + "0000-01-01"[len(date) :] if date else "")
+    except ValueError:
+        return float("-inf")
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def without_surrogates(text: str) -> str:

@@ -46,6 +46,7 @@ SCHEMA = pa.schema(
         *(ORIGIN.field(name) for name in ("source", "offset", "truncated")),
         ("language_score", pa.float64()),
         ("foreign_share", pa.float64()),
+        ("duplicate_lines", pa.int64()),
         *((name, pa.int64() if name in COUNTS else pa.float64()) for name in MEASURES),
         ("perplexity", pa.float64()),
         ("perplexity_bucket", pa.string()),
@@ -54,3 +55,6 @@ SCHEMA = pa.schema(
         ("electra_score", pa.float64()),
     ]
 )
+# A side table, so that a later crawl's copies leave a released file as it is.
+COPIES = pa.schema([*(ORIGIN.field(name) for name in ("id", "source", "offset")), ("duplicates", pa.int64())])
+TABLES = {"clean": SCHEMA, "dirty": SCHEMA, "copies": COPIES}  # by folder

@@ -1,33 +1,50 @@
 """Staged files: one Arrow file for each stage of each unit, aligned batch for batch and row for row."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
+from pydantic import BaseModel
 
 from .files import atomically
 from .ledger import Ledger
 
 _WRITE = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-_READ = pa.ipc.IpcReadOptions(use_threads=False)
+_ENDING = b"ARROW1"
 
 
-def write_extracted(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch], ledger: Ledger) -> None:
+class Reading(BaseModel):
+    """What reading a unit found, besides its documents."""
+
+    ledger: Ledger
+    input_checksum: str | None = None
+
+
+def is_whole(path: Path) -> bool:
+    """We write a file whole or not at all, but a copy of the corpus can be cut short."""
+    try:
+        with path.open("rb") as file:
+            file.seek(-len(_ENDING), 2)
+            return file.tell() > 0 and file.read() == _ENDING
+    except OSError:
+        return False
+
+
+def write_extracted(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch], reading: Reading) -> None:
     """The ledger is complete only once the batches are, so it rides on a last, empty one."""
-    with atomically(path) as partial, pa.ipc.new_file(str(partial), schema, options=_WRITE) as writer:
+    with atomically(path) as partial, pa.ipc.new_file(str(partial), schema, options=_WRITE) as out:
         for batch in batches:
-            writer.write_batch(batch)
-        last = pa.RecordBatch.from_pylist([], schema)
-        writer.write_batch(last, custom_metadata={"ledger": ledger.model_dump_json()})
+            out.write_batch(batch)
+        out.write_batch(pa.RecordBatch.from_pylist([], schema), custom_metadata={"reading": reading.model_dump_json()})
 
 
-def read_ledger(path: Path) -> Ledger:
+def read_reading(path: Path) -> Reading:
     with pa.OSFile(str(path)) as file:
-        reader = pa.ipc.open_file(file, options=_READ)
+        reader = _open(file)
         last = reader.get_batch_with_custom_metadata(reader.num_record_batches - 1)
-        return Ledger.model_validate_json(last.custom_metadata[b"ledger"])
+        return Reading.model_validate_json(last.custom_metadata[b"reading"])
 
 
 def write_columns(path: Path, columns: Iterable[Mapping[str, pa.Array]]) -> None:
@@ -39,10 +56,19 @@ def write_columns(path: Path, columns: Iterable[Mapping[str, pa.Array]]) -> None
             writer.write_batch(batch)
 
 
-def read_columns(paths: Sequence[Path]) -> Iterator[dict[str, pa.Array]]:
+def read_columns(paths: Sequence[Path], only: Collection[str] | None = None) -> Iterator[dict[str, pa.Array]]:
     """The files side by side, a batch at a time. A later file's column replaces an earlier one's."""
     with ExitStack() as stack:
-        readers = [pa.ipc.open_file(stack.enter_context(pa.OSFile(str(path))), options=_READ) for path in paths]
-        for number in range(readers[0].num_record_batches - 1):
+        files = [stack.enter_context(pa.OSFile(str(path))) for path in paths]
+        readers = [_open(file) for file in files]
+        count = readers[0].num_record_batches - 1
+        if only:
+            fields = [[at for at, name in enumerate(reader.schema.names) if name in only] for reader in readers]
+            readers = [_open(file, wanted) for file, wanted in zip(files, fields, strict=True) if wanted]
+        for number in range(count):
             batches = [reader.get_batch(number) for reader in readers]
             yield {name: batch[name] for batch in batches for name in batch.schema.names}
+
+
+def _open(file: pa.NativeFile, fields: list[int] | None = None) -> pa.ipc.RecordBatchFileReader:
+    return pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False, included_fields=fields))

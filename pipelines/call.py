@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..corpus.errors import UsageError
 from ..corpus.folder import CorpusFolder
-from ..corpus.manifest import Manifest
+from ..corpus.manifest import Manifest, Provenance
 from .recipe import Recipe, Settings, recipe_from
 from .recipe_files import recipe_names, recipe_settings, with_absolute_paths
 
@@ -18,17 +18,13 @@ _KEPT_ACROSS_RECIPES = ("language", "language_model", "models", "curated", "labe
 class BuildCall:
     recipe: Recipe
     recipe_name: str
+    recipe_file: Settings  # what that recipe itself says
     overrides: Settings  # the flags of this build and of the earlier ones with this recipe
     folder: CorpusFolder
     previous: Manifest | None
     asks_for_training: bool  # rather than only remembering that an earlier build did
 
-    @property
-    def stored_inputs(self) -> list[str]:
-        return self.previous.build.recipe["inputs"] if self.previous else []
-
-    def settings_to_store(self) -> Settings:
-        inputs = sorted({*self.stored_inputs, *self.recipe.inputs})
+    def settings_to_store(self, inputs: list[str]) -> Settings:
         return _without(self.recipe.settings(), *_THIS_CALL_ONLY) | {"inputs": inputs}
 
 
@@ -44,12 +40,12 @@ def build_call(recipe_name: str | None, flags: Settings) -> BuildCall:
         raise UsageError("Name a local folder for the corpus with --output.")
     folder = CorpusFolder(Path(output).resolve())
     previous = folder.manifest()
-    name, overrides = _full_name(recipe_name or "default"), flags
-    if previous:
-        stored = _without(previous.build.recipe, "inputs")
-        kept = {key: value for key, value in stored.items() if key.partition(".")[0] in _KEPT_ACROSS_RECIPES}
-        name, named = (name, _layer(kept, named)) if recipe_name else (previous.build.recipe_name, stored)
-        overrides = _layer(previous.build.overrides, flags) if name == previous.build.recipe_name else flags
+    name, said, overrides = _full_name(recipe_name or "default"), _without(named, "inputs", *_THIS_CALL_ONLY), flags
+    if previous and recipe_name:
+        named, overrides = _named_again(previous.build, name, named, flags)
+    elif previous:
+        name, said = previous.build.recipe_name, previous.build.recipe_file
+        named, overrides = _without(previous.build.recipe, "inputs"), _layer(previous.build.overrides, flags)
     settings = _layer(named, overrides)
     if "language" not in settings:
         raise UsageError("Name the corpus's language with --language, such as is, et or eu, or any for all of them.")
@@ -64,7 +60,18 @@ def build_call(recipe_name: str | None, flags: Settings) -> BuildCall:
     overrides = _without(overrides, "inputs", *_THIS_CALL_ONLY)
     stored = previous.build.recipe if previous else {}
     asks = any(value != stored.get(key) for key, value in recipe.settings().items() if key.startswith(_TRAINING))
-    return BuildCall(recipe, name, overrides, folder, previous, asks)
+    return BuildCall(recipe, name, said, overrides, folder, previous, asks)
+
+
+def _named_again(last: Provenance, name: str, named: Settings, flags: Settings) -> tuple[Settings, Settings]:
+    """The recipe and the flags. What a recipe file now says differently outweighs what the corpus remembers."""
+    kept = {key: value for key, value in last.recipe.items() if key.partition(".")[0] in _KEPT_ACROSS_RECIPES}
+    if name != last.recipe_name:
+        return _layer(kept, named), flags
+    edited = [key for key in {*named, *last.recipe_file} - {"language"} if named.get(key) != last.recipe_file.get(key)]
+    if any(named.get(key) for key in ("models", "curated") if key in edited):
+        edited += ["models", "curated"]
+    return _layer(_without(kept, *edited), named), _layer(_without(last.overrides, *edited), flags)
 
 
 def _full_name(recipe_name: str) -> str:

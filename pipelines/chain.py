@@ -1,46 +1,53 @@
 """From a recipe to the stages and the policy that carry it out."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 
 import pyarrow as pa
 
 from ..corpus.errors import UsageError
-from ..corpus.files import checksum, folder_checksum, name_for
-from ..corpus.units import Unit
+from ..corpus.files import checksum, folder_checksum
+from ..corpus.schema import MEASURES
 from ..models.language import fetch_model, load_detector
 from ..text.profile import Profile, neutral_profile, shipped_profiles
 from ..text.rules import RULES
 from ..transforms.electra_stage import AskElectra
 from ..transforms.extraction import EXTRACTED, Extract
 from ..transforms.policy import OTHERS, Policy
-from ..transforms.publish import judged_table
-from ..transforms.stages import CleanLines, Identify, Measure, Score, Stage, Stored
+from ..transforms.shards import staged_name
+from ..transforms.stages import CleanLines, Identify, LineWindows, Measure, Score, Stage, Stored
+from ..transforms.verdicts import Judge, corpus_rows
 from .recipe import Recipe
 from .scoring import electra_stage, load_scorers, refuse_missing_models
-
-_EDITING = ("extract", "language", "lines")  # later stages read what these write
 
 
 @dataclass(frozen=True)
 class Chain:
+    """The stages in their order. Later stages read the text and language that `edits` and `line_windows` write."""
+
     extract: Extract
-    stages: dict[str, Stage]
-    electra: AskElectra | None
+    edits: dict[str, Stage]
     policy: Policy
     models: dict[str, Stored]
+    line_windows: LineWindows | None = None
+    measures: dict[str, Stage] = field(default_factory=dict)
+    electra: AskElectra | None = None
+    judge: Judge | None = None
 
-    def staged_names(self, unit: Unit) -> dict[str, str]:
+    def staged_names(self, key: str) -> dict[str, str]:
         """A file's name covers its own stage and the stages that it reads, and no others."""
-        names, text = {}, name_for(unit)
-        for title, stage in {"extract": self.extract, **self.stages}.items():
-            names[title] = name_for(text, stage)
-            text = names[title] if title in _EDITING else text
+        names, text = {}, key
+        for title, stage in {"extract": self.extract, **self.edits, "repeats": self.line_windows}.items():
+            if stage:
+                text = names[title] = staged_name(title, text, stage)
+        names |= {title: staged_name(title, text, stage) for title, stage in self.measures.items()}
         if self.electra:
-            names["electra"] = name_for(names["score"], self.electra)
-        return {title: f"{name}.{title}.arrow" for title, name in names.items()}
+            names["electra"] = staged_name("electra", names["score"], self.electra)
+        if self.judge:
+            names["judge"] = staged_name("judge", names, self.judge)
+        return names
 
 
 def text_chain(recipe: Recipe) -> Chain:
@@ -52,16 +59,14 @@ def text_chain(recipe: Recipe) -> Chain:
             "Give a fastText model that does with --language-model, or use --language any."
         )
     model = Stored(path, checksum(Path(path))) if path else None
-    stages: dict[str, Stage] = {"language": Identify(model, recipe.edit.drop_foreign_lines)}
-    return Chain(
-        _extractor(recipe), stages, None, Policy(recipe.language, {OTHERS: {}}), {"language": model} if model else {}
-    )
+    edits: dict[str, Stage] = {"language": Identify(model, recipe.edit.drop_foreign_lines)}
+    return Chain(_extractor(recipe), edits, Policy(recipe.language, {OTHERS: {}}), {"language": model} if model else {})
 
 
 def chain_for(recipe: Recipe, models: Path | None) -> Chain:
     """Loads and checks the models, so that a wrong one is refused before any work."""
     chain, profiles = text_chain(recipe), dict(sorted(shipped_profiles().items()))
-    stages, stored, usual = dict(chain.stages), dict(chain.models), {}
+    stored, usual = dict(chain.models), {}
     if recipe.language != "any":
         detector = load_detector(stored["language"].path if stored else None)
         usual[recipe.language] = {"language/score": detector.min_score(recipe.language)}
@@ -69,18 +74,36 @@ def chain_for(recipe: Recipe, models: Path | None) -> Chain:
     if models:
         scorers, cascade = load_scorers(models, recipe)
         profiles.setdefault(scorers.language, scorers.profile)
-        electra_limit = {"quality/electra": cascade.threshold} if cascade else {}
-        usual[scorers.language] = usual.get(scorers.language, {}) | scorers.limits | electra_limit
+        electra_limits = cascade.limits if cascade else {}
+        usual[scorers.language] = usual.get(scorers.language, {}) | scorers.limits | electra_limits
         stored["scorers"] = Stored(str(models), folder_checksum(models))
         electra = cascade and electra_stage(recipe, replace(stored["scorers"], path=str(models / "electra")), cascade)
     refuse_missing_models(recipe, has_scorers=bool(models), has_electra=bool(cascade))
-    if recipe.edit.c4_lines:
-        stages["lines"] = CleanLines(_words_only(profiles), recipe.edit.min_line_words)
-    stages["measure"] = Measure(_words_only(profiles), recipe.dedup.ngram if recipe.dedup.enabled else None)
-    if models:
-        stages["score"] = Score(stored["scorers"])
     policy = Policy(recipe.language, _limits(recipe, profiles, usual), cascade)
-    return Chain(chain.extract, stages, electra, policy, stored)
+    windows = LineWindows(recipe.dedup.lines, recipe.dedup.lines_ignore) if recipe.dedup.lines else None
+    edits, measures = _stages(recipe, chain.edits, _words_only(profiles), policy, stored)
+    return Chain(chain.extract, edits, policy, stored, windows, measures, electra, Judge(policy))
+
+
+def _stages(
+    recipe: Recipe, edits: dict[str, Stage], profiles: dict[str, Profile], policy: Policy, models: dict[str, Stored]
+) -> tuple[dict[str, Stage], dict[str, Stage]]:
+    """Without `measure_all`, a stage runs only if a rule, an edit or a model needs it."""
+    limited = {name for limits in policy.limits.values() for name in limits}
+    measured = recipe.measure_all or any(rule.name in limited and rule.measure in MEASURES for rule in RULES)
+    identified = measured or limited or models or recipe.language != "any"
+    if recipe.edit.c4_lines:
+        edits = edits | {"lines": CleanLines(profiles, recipe.edit.min_line_words)}
+    elif not (identified or recipe.edit.drop_foreign_lines):
+        edits = {}
+    measures: dict[str, Stage] = {}
+    if measured or recipe.dedup.enabled:
+        ngram = recipe.dedup.ngram if recipe.dedup.enabled else None
+        gopher_first = recipe.edit.c4_lines and not recipe.dedup.lines
+        measures["measure"] = Measure(profiles if measured else None, ngram, gopher_first)
+    if "scorers" in models:
+        measures["score"] = Score(models["scorers"])
+    return edits, measures
 
 
 def _extractor(recipe: Recipe) -> Extract:
@@ -113,10 +136,8 @@ def judge_texts(texts: Sequence[str], recipe: Recipe, models: Path | None) -> pa
     chain = chain_for(recipe, models)
     rows = pa.RecordBatch.from_pylist([{"text": text} for text in texts], EXTRACTED)
     batch = {name: rows[name] for name in rows.schema.names}
-    for stage in chain.stages.values():
+    for stage in (*chain.edits.values(), *chain.measures.values()):
         batch |= stage(batch)
     if chain.electra:
-        from ..models.electra import ElectraClassifier
-
-        batch |= chain.electra(batch, ElectraClassifier.load(Path(chain.electra.model.path)))
-    return judged_table(batch, chain.policy, [None] * len(texts))
+        batch |= chain.electra(batch, chain.electra.load())
+    return corpus_rows(batch | Judge(chain.policy)(batch))

@@ -3,6 +3,7 @@
 import argparse
 import logging
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -28,6 +29,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "default": [],
         "help": "take an input's rows out of the corpus",
     },
+    "--summary": {"metavar": "FILE", "help": "write how the build ended to this file, as JSON"},
     "--folds": {"metavar": "K", "type": int, "help": "train and test by K-fold cross-validation"},
     "--json": {"metavar": "FILE", "help": "also write the figures to this file"},
 }
@@ -40,6 +42,7 @@ _COMMANDS = {
         "--labels",
         "--models",
         "--remove",
+        "--summary",
     ),
     "train": ("train the quality scorers for a language", "--output", *_SHARED, "--crawl", "--labels"),
     "evaluate": ("measure the filters against labelled text", *_SHARED, "--models", "--crawl", "--folds", "--json"),
@@ -53,6 +56,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     parser = _Parser(prog="crawlsift", description="Turn Common Crawl into a pre-training corpus.")
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, (summary, *flags) in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.", allow_abbrev=False)
@@ -67,31 +71,42 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
 
 def _run(arguments: list[str]) -> None:
     parser, commands = _parsers()
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        return print("crawlsift", version("crawlsift"))
     if not arguments or arguments[0] not in commands:
         parser.parse_args(arguments or ["--help"])  # prints the help or refuses the command
     name, *rest = arguments
     own, beam_flags = split_flags(rest, ["--help", *_COMMANDS[name][1:]])
+    if any(each == "" or re.fullmatch("--[a-z-]+=", each) for each in own):  # as a path, it is the current folder
+        raise UsageError("An argument is empty, perhaps from an unset variable. Give it a value or leave it out.")
     args = commands[name].parse_intermixed_args(own)
 
     from .call import build_call, plain_call
     from .recipe_files import assignments
     from .running import Runner
 
-    flags = assignments(args.set) | {key: value for key in _SETTINGS if (value := getattr(args, key, None))}
+    def flags() -> dict[str, Any]:
+        return assignments(args.set) | {key: value for key in _SETTINGS if (value := getattr(args, key, None))}
+
     if name == "build":
         from .build import build
+        from .summary import summarised
 
-        call = build_call(args.recipe, flags)
-        build(call, Runner(call.recipe.workers, beam_flags), args.remove)
+        with summarised(args.summary) as outcome:
+            call = build_call(args.recipe, flags())
+            outcome.before = call.previous
+            outcome.after = build(call, Runner(call.recipe.workers, beam_flags), args.remove)
     elif name == "train":
         from .train import train
 
-        recipe = plain_call(args.recipe, flags)
+        recipe = plain_call(args.recipe, flags())
         train(recipe, args.crawl, Runner(recipe.workers, beam_flags))
     else:
         from .evaluate import evaluate
 
-        evaluate(args.test_labels, plain_call(args.recipe, flags), args.crawl, args.folds, args.json)
+        evaluate(args.test_labels, plain_call(args.recipe, flags()), args.crawl, args.folds, args.json)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -32,14 +32,14 @@ def read_crawl(pattern: str, recipe: Recipe, runner: Runner) -> list[str]:
 
 def sample_shards(shards: Sequence[Shard], chain: Chain, runner: Runner) -> list[str]:
     """Stages the shards' text, which the build that follows then finds done."""
-    from .graph import stage_shards
+    from .graph import stage_text
 
-    runner.run(partial(stage_shards, shards=shards, chain=chain), shards, "Reading")
-    return sample_crawl(_texts_in(chain.policy.language, (shard for shard in shards if shard.path("extract").exists())))
+    runner.run(partial(stage_text, shards=shards, chain=chain), shards, "Reading")
+    return sample_crawl(_texts_in(chain.policy.language, (shard for shard in shards if shard.has("extract"))))
 
 
 def _texts_in(language: str, shards: Iterable[Shard]) -> Iterator[str]:
     for shard in shards:
-        for batch in shard.batches():
+        for batch in shard.batches(only=("text", "language")):
             pairs = zip(batch["text"].to_pylist(), batch["language"].to_pylist(), strict=True)
             yield from (text for text, found in pairs if found == language)

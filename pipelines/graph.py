@@ -8,44 +8,49 @@ import apache_beam as beam
 
 from ..corpus.folder import CorpusFolder
 from ..corpus.manifest import Provenance
-from ..transforms.phases import Commit, Deal, DedupShards, ExtractShards, MeasureShards, PublishShards, ScoreShards
+from ..transforms.phases import Commit, Deal, DedupShards, ExtractShards, PublishShards, RunShardStages, ScoreShards
+from ..transforms.repeats import DropRepeatedLines, MarkRepeatedUrls
 from ..transforms.shards import Shard
 from .chain import Chain
-from .recipe import Recipe
+from .recipe import Dedup
 
 _MOST_GROUPS = 8192
 
 
-def stage_shards(pipeline: beam.Pipeline, shards: Sequence[Shard], chain: Chain) -> Any:
-    by_work_left = sorted(shards, key=lambda shard: (shard.path("extract").exists(), -shard.unit.size))
-    staged = (
+def stage_text(pipeline: beam.Pipeline, shards: Sequence[Shard], chain: Chain) -> Any:
+    by_work_left = sorted(shards, key=lambda shard: (shard.has("extract"), -shard.unit.size))
+    return (
         pipeline
         | "Deal" >> Deal(by_work_left)
         | "Extract" >> ExtractShards(chain.extract)
-        | "Measure" >> MeasureShards(chain.stages)
+        | "Edit" >> RunShardStages(chain.edits)
     )
-    # Loading TensorFlow takes seconds, so it is left out when every score is staged already.
-    if chain.electra and not all(shard.is_staged("electra") for shard in shards):
-        staged |= "Score" >> ScoreShards(chain.electra)
-    return staged
 
 
 def build_corpus(
     pipeline: beam.Pipeline,
     shards: Sequence[Shard],
     chain: Chain,
-    recipe: Recipe,
+    dedup: Dedup,
     folder: CorpusFolder,
     build: Provenance,
     unreadable: dict[str, str],
 ) -> None:
-    staged = stage_shards(pipeline, shards, chain)
-    if recipe.dedup.enabled:
-        duplicates = staged | "Dedup" >> DedupShards(chain.policy, recipe.dedup.threshold, _groups(shards))
+    staged, groups = stage_text(pipeline, shards, chain), _groups(shards)
+    if dedup.urls:
+        staged |= "Urls" >> MarkRepeatedUrls(build.language, groups)
+    if chain.line_windows:
+        staged |= "Lines" >> DropRepeatedLines(chain.line_windows, build.language, groups)
+    staged |= "Measure" >> RunShardStages(chain.measures)
+    # Loading TensorFlow takes seconds, so it is left out when every score is staged already.
+    if chain.electra and not all(shard.is_staged("electra") for shard in shards):
+        staged |= "Score" >> ScoreShards(chain.electra)
+    staged |= "Judge" >> RunShardStages({"judge": chain.judge})
+    if dedup.enabled:
+        judged = staged | "Dedup" >> DedupShards(dedup.threshold, groups)
     else:
-        duplicates = pipeline | "NoDedup" >> beam.Create([]).with_output_types(tuple[int, Any])
-    published = staged | "Publish" >> PublishShards(duplicates, chain.policy)
-    _ = published | "Commit" >> Commit(folder, build, unreadable, recipe.tolerate_unreadable)
+        judged = staged | "NoDedup" >> beam.Map(lambda shard: (shard, ()))
+    _ = judged | "Publish" >> PublishShards() | "Commit" >> Commit(folder, build, unreadable)
 
 
 def _groups(shards: Sequence[Shard]) -> int:

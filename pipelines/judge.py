@@ -17,5 +17,7 @@ def JudgeDocuments(documents: Any, recipe: str = "default", **settings: Any) -> 
     chosen = read_recipe(recipe, **settings)
     if chosen.curated:
         raise UsageError("JudgeDocuments does not train. Run `crawlsift train`, and pass its folder as `models`.")
+    if chosen.dedup.urls or chosen.dedup.lines:
+        raise UsageError("JudgeDocuments sees one document at a time. For URL and line dedup, run `crawlsift build`.")
     chain = chain_for(chosen, Path(chosen.models) if chosen.models else None)
-    return documents | RunStages(chain.stages.values(), chain.electra, chain.policy)
+    return documents | RunStages([*chain.edits.values(), *chain.measures.values()], chain.electra, chain.judge)

@@ -112,8 +112,10 @@ class _ProcessHandler(worker_handlers.GrpcWorkerHandler):
 
     def start_worker(self) -> None:
         command = [sys.executable, "-P", "-m", f"{__package__}.local_worker", self.control_address, self.worker_id]
+        # A user's transforms may live in modules beside their script.
+        environment = _ONE_THREAD | os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         # In a session of its own, Ctrl-C reaches the driver alone.
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, env=_ONE_THREAD | os.environ, start_new_session=True)
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True)
         _processes.append(process)
 
     def stop_worker(self) -> None:

@@ -1,35 +1,39 @@
 """Which units a build covers: those of the inputs named now, and those already in the corpus."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
-from ..corpus.errors import CrawlsiftError, UnreadableInputError, UsageError
+from ..corpus.errors import CrawlsiftError, NoInputError, UnreadableInputError, UsageError
+from ..corpus.files import name_for
 from ..corpus.folder import CorpusFolder
-from ..corpus.inputs import Input, find_inputs
-from ..corpus.manifest import Manifest
-from ..corpus.units import Unit, plan_units
-from ..transforms.shards import Shard
+from ..corpus.inputs import Input, find_inputs, input_checksum
+from ..corpus.manifest import Manifest, PublishedShard
+from ..corpus.units import plan_units
+from ..transforms.shards import Part, Shard
 from .chain import Chain
+
+Earlier = Mapping[str, Sequence[PublishedShard]]  # by input
+T = TypeVar("T")
 
 
 @dataclass
 class Plan:
-    units: list[Unit] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    patterns: list[str] = field(default_factory=list)  # what a later build searches again
+    removed: set[str] = field(default_factory=set)
     unreadable: dict[str, str] = field(default_factory=dict)  # input -> cause
     passed_over: list[str] = field(default_factory=list)  # files of other kinds
     gone: set[str] = field(default_factory=set)  # in the corpus, but no longer there to be read
 
-    def shards(self, chain: Chain, folder: CorpusFolder, previous: Manifest | None = None) -> list[Shard]:
-        released = {shard.unit: shard for shard in previous.shards} if previous else {}
-        shards = [
-            Shard(number, unit, folder, chain.staged_names(unit), released.get(unit))
-            for number, unit in enumerate(self.units)
-        ]
+    def shards(self, chain: Chain, folder: CorpusFolder) -> list[Shard]:
+        shards = [Shard(number, part, folder, chain.staged_names(part.key)) for number, part in enumerate(self.parts)]
         for shard in shards:
-            if shard.unit.input.path in self.gone and not shard.path("extract").exists():
+            if shard.unit.input.path in self.gone and not shard.has("extract"):
                 raise CrawlsiftError(
                     f"This build has to read {shard.unit.input.path} again, and it is gone or unreadable. "
                     "The corpus is unchanged. Restore the file, or take its rows out with --remove."
@@ -38,48 +42,96 @@ class Plan:
 
 
 def plan_build(
-    patterns: Sequence[str], output: Path, previous: Manifest | None = None, removed: Sequence[str] = ()
+    patterns: Sequence[str],
+    output: Path,
+    previous: Manifest | None = None,
+    remove: Sequence[str] = (),
+    failed: Mapping[str, str] | None = None,
 ) -> Plan:
-    """With no patterns, the corpus's stored ones are searched again for new files."""
-    plan, earlier = Plan(), defaultdict(list)
-    found, plan.passed_over = find_inputs(patterns, output) if patterns else ([], [])
-    if previous:
-        for shard in previous.shards:
-            earlier[shard.unit.input.path].append(shard.unit)
-        stored = [*earlier, *previous.unreadable, *([] if patterns else previous.build.recipe["inputs"])]
-        found += _still_there(stored, output)
-    present = {source.path: source for source in found}
-    paths = {*present, *earlier}
-    for path in sorted(paths - _removed(paths, removed)):
-        plan.units += _units(plan, present.get(path), earlier[path])
+    """With no patterns, the stored ones are searched again. `failed` has the inputs that this build could not read."""
+    plan, earlier = Plan(unreadable=dict(failed or {})), defaultdict(list)
+    for shard in previous.shards if previous else ():
+        earlier[shard.unit.input.path].append(shard)
+    present = _find(plan, patterns, output, previous)
+    plan.removed |= _named(remove, {*present, *earlier, *plan.removed})
+    plan.patterns = [pattern for pattern in plan.patterns if not _is_within(Path(pattern).resolve(), remove)]
+    earlier = _without(earlier, plan.removed)
+    present = _without(present, {*plan.removed, *plan.unreadable})
+    known = _recognised(present, earlier)
+    plan.parts = [part for input, shards in known for part in _known_parts(shards, input)]
+    present = _without(present, {input.path for input, _ in known})
+    earlier = _without(earlier, {path for input, shards in known for path in (input.path, shards[0].unit.input.path)})
+    for path in sorted({*present, *earlier}):
+        plan.parts += _parts(plan, present.get(path), earlier.get(path, []))
+    # The corpus's order holds, wherever a file has moved, and new files follow in the order of their paths.
+    plan.parts.sort(key=lambda part: part.released.number if part.released else math.inf)
     return plan
 
 
-def _still_there(patterns: Sequence[str], output: Path) -> list[Input]:
-    found = []
-    for pattern in dict.fromkeys(patterns):
-        with suppress(UsageError):
-            found += find_inputs([pattern], output)[0]
-    return found
+def _without(by_path: Mapping[str, T], paths: set[str]) -> dict[str, T]:
+    return {path: value for path, value in by_path.items() if path not in paths}
 
 
-def _removed(paths: set[str], removed: Sequence[str]) -> set[str]:
+def _find(plan: Plan, patterns: Sequence[str], output: Path, previous: Manifest | None) -> dict[str, Input]:
+    stored = previous.build.recipe["inputs"] if previous else []
+    plan.patterns = sorted({*stored, *patterns})
+    found, plan.passed_over = find_inputs(patterns, output)
+    if previous:
+        plan.removed = set(previous.build.removed)
+        if plan.removed:  # only a pattern that is new to the corpus brings a removed file back
+            plan.removed -= {input.path for input in find_inputs(sorted({*patterns} - {*stored}), output)[0]}
+        files = [path for path in {*previous.inputs, *previous.unreadable} if Path(path).is_file()]
+        for pattern in (*files, *([] if patterns else stored)):
+            with suppress(NoInputError):
+                found += find_inputs([pattern], output)[0]
+    return {input.path: input for input in found}
+
+
+def _is_within(path: Path, names: Iterable[str]) -> bool:
+    """Whether it is one of these files, lies in one of these folders, or matches one of these globs."""
+    places = (Path(name).expanduser().resolve() for name in names)
+    return any(path.is_relative_to(place) or path.match(str(place)) for place in places)
+
+
+def _named(remove: Sequence[str], paths: set[str]) -> set[str]:
     matched = set()
-    for given in removed:
-        gone = Path(given).resolve()
-        own = {path for path in paths if Path(path).is_relative_to(gone)}
+    for given in remove:
+        own = {path for path in paths if _is_within(Path(path), [given])}
         if not own:
             raise UsageError(f"--remove {given} names no input of this corpus. They are listed in its manifest.json.")
         matched |= own
     return matched
 
 
-def _units(plan: Plan, source: Input | None, earlier: list[Unit]) -> list[Unit]:
+def _recognised(present: Mapping[str, Input], earlier: Earlier) -> list[tuple[Input, Sequence[PublishedShard]]]:
+    """The files that the corpus holds already: unchanged, or with the bytes of one that was touched or has gone."""
+    same, lost = {}, defaultdict(list)
+    for path, shards in earlier.items():
+        if present.get(path) == shards[0].unit.input:
+            same[path] = shards
+        else:
+            lost[shards[0].unit.input.size, shards[0].input_checksum].append(shards)
+    sizes = {size for size, _ in lost}
+    for path in sorted(present.keys() - same, key=lambda path: (path not in earlier, path)):
+        if (input := present[path]).size in sizes:
+            with suppress(UnreadableInputError):
+                if equal := lost[input.size, input_checksum(input)]:
+                    equal.sort(key=lambda shards: shards[0].unit.input.path != input.path)
+                    same[path] = equal.pop(0)
+    return [(present[path], shards) for path, shards in same.items()]
+
+
+def _known_parts(shards: Sequence[PublishedShard], input: Input) -> list[Part]:
+    return [Part(replace(shard.unit, input=input), shard.key, shard) for shard in shards]
+
+
+def _parts(plan: Plan, input: Input | None, earlier: Sequence[PublishedShard]) -> list[Part]:
     """A file that changed replaces its earlier units. One that is gone or has become unreadable keeps them."""
-    if source:
+    if input:
+        replaced = [shard.clean for shard in earlier if shard.clean]
         try:
-            return plan_units(source)
+            return [Part(unit, name_for(unit), replaced=replaced) for unit in plan_units(input)]
         except UnreadableInputError as error:
-            plan.unreadable[source.path] = str(error)
-    plan.gone.update(unit.input.path for unit in earlier)
-    return earlier
+            plan.unreadable[input.path] = str(error)
+    plan.gone.update(shard.unit.input.path for shard in earlier)
+    return _known_parts(earlier, earlier[0].unit.input) if earlier else []

@@ -10,6 +10,7 @@ from ..corpus.errors import UsageError
 from ..models.electra_settings import ElectraSettings
 from ..models.language_codes import language_code
 from ..models.train_settings import ScorerSettings
+from ..text.keys import LOWEST_THRESHOLD, Ignoring
 from ..text.rules import RULES
 
 Settings = dict[str, Any]  # by dotted key, as --set takes them
@@ -32,8 +33,18 @@ class Edits(_Table):
 
 class Dedup(_Table):
     enabled: bool = False
-    threshold: float = Field(default=0.8, ge=0.3, le=1)
+    threshold: float = Field(default=0.8, ge=LOWEST_THRESHOLD, le=1)
     ngram: int = Field(default=5, ge=1, le=50)
+    urls: bool = False
+    lines: int = Field(default=0, ge=0, le=100)
+    lines_ignore: Ignoring = "case"
+
+    @field_validator("threshold", "ngram", mode="before")
+    @classmethod
+    def _is_no_switch(cls, value: Any) -> Any:
+        if isinstance(value, bool):
+            raise ValueError("give a number")
+        return value
 
 
 class Recipe(_Table):
@@ -46,6 +57,7 @@ class Recipe(_Table):
     labels: str | None = None
     workers: Annotated[int, Field(ge=1)] | None = None
     tolerate_unreadable: int = Field(default=0, ge=0)
+    measure_all: bool = True
     extract: Extraction = Extraction()
     edit: Edits = Edits()
     rules: dict[str, float | bool] = Field(default_factory=dict)  # by reason: a limit, true for the usual one, or false
@@ -86,7 +98,8 @@ def nearest(wrong: str, valid: Iterable[str]) -> str:
 def check_keys(settings: Iterable[str], where: str) -> None:
     for key in settings:
         if key not in KEYS:
-            raise UsageError(f"{where}: there is no setting '{key}'. Did you mean '{nearest(key, KEYS)}'?")
+            meant = next((own for own in KEYS if own.startswith(f"{key}.")), None) or nearest(key, KEYS)
+            raise UsageError(f"{where}: there is no setting '{key}'. Did you mean '{meant}'?")
 
 
 def recipe_from(settings: Settings) -> Recipe:

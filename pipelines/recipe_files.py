@@ -9,7 +9,8 @@ from ..corpus.errors import UsageError
 from .recipe import Recipe, Settings, check_keys, dotted, flatten, nearest, recipe_from
 
 _SHIPPED = Path(__file__).with_name("recipes")
-_PATH_KEYS = ("inputs", "output", "language_model", "models", "curated", "labels", "train.sentencepiece", "train.kenlm")
+_PATH_KEYS = ("inputs", "output", "language_model", "models", "curated", "labels")
+_PATH_KEYS += ("train.sentencepiece", "train.kenlm", "electra.pretrain_on")
 
 
 def recipe_names() -> list[str]:

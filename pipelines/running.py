@@ -10,7 +10,8 @@ from ..transforms.shards import Shard
 from . import terminal
 from .beam_options import is_local
 
-_WORTH_A_WORKER = 2 << 20  # bytes of input that take about as long as starting one
+_WORTH_A_WORKER = 4 << 20  # bytes of input that take about as long as starting one
+_STAGED_COST = 0.1  # of a unit that has been through the stages, beside a new one
 # Beam passes a worker's exception on as text.
 _OUR_ERROR = re.compile(
     r"\b(Usage|Crawlsift|UnreadableInput|OS|Permission|FileNotFound)Error: (.*?)(?: \[while run|\Z)", re.S
@@ -52,6 +53,11 @@ class Runner:
                 return beam.Pipeline(options=options)
             except (ValueError, ImportError) as error:
                 raise UsageError(f"Beam refuses these options: {error}") from None
-        useful = sum(shard.unit.size for shard in shards) // _WORTH_A_WORKER
+        useful = int(sum(map(_work_left, shards)) / _WORTH_A_WORKER)
         workers = self.workers or given.get("direct_num_workers") or min(all_cores(), useful)
         return beam.Pipeline(LocalRunner(max(1, min(workers, len(shards)))), options)
+
+
+def _work_left(shard: Shard) -> float:
+    is_measured = all(shard.path(stage).exists() for stage in shard.staged if stage != "judge")
+    return shard.unit.size * (_STAGED_COST if is_measured else 1)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,8 +58,11 @@ def read_corpus(folder):
     assert all(row["reasons"] for row in dirty)
     assert {folder / file["path"] for file in manifest["files"]} == set(folder.glob("*/*.parquet"))
     survivors = {(row["id"], row["source"], row["offset"]) for row in clean}
-    twins = {(row["duplicate_of"], row["duplicate_source"], row["duplicate_offset"]) for row in dirty}
-    assert twins - {(None, None, None)} <= survivors
+    similar = [row for row in dirty if row["similarity"]]
+    twins = Counter((row["duplicate_of"], row["duplicate_source"], row["duplicate_offset"]) for row in similar)
+    assert twins.keys() <= survivors
+    copies = pq.read_table(folder / "copies").to_pylist()
+    assert {(row["id"], row["source"], row["offset"]): row["duplicates"] for row in copies} == twins
     return Corpus(clean, dirty, manifest)
 
 

@@ -112,3 +112,22 @@ def test_repeated_ids_do_no_harm(tmp_path):
     corpus = dedup(tmp_path, {}, files=0)
     assert [row["text"] for row in corpus.clean] == ["eitt", "tvö"]
     assert corpus.dirty[0]["duplicate_source"].endswith("2.jsonl")
+
+
+def test_the_same_copies_shuffled_leave_the_same_survivors(tmp_path):
+    rng = random.Random(6)
+    texts = [(f"{n}{copy}", text) for n in range(50) for copy, text in zip("ab", pair(rng, 190, 5), strict=True)]
+    found = []
+    for workers in (1, 2):
+        rng.shuffle(texts)
+        corpus = dedup(tmp_path / str(workers), dict(texts), "--workers", workers, files=3 * workers)
+        found.append({row["id"]: (row["duplicate_of"], row["similarity"]) for row in corpus.dirty})
+    assert found[0] == found[1]
+    assert len(found[0]) == 50
+
+
+def test_the_dedup_recipe_measures_only_when_asked(tmp_path):
+    (row,) = dedup(tmp_path, {"a": PARAGRAPHS["is"][0]}).clean
+    assert (row["language"], row["words"]) == (None, None)
+    (row,) = build(tmp_path / "out", "--set", "measure_all=true").clean
+    assert (row["language"], row["lines"]) == ("is", 1)

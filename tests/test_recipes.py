@@ -16,6 +16,8 @@ def rows(tmp_path):
         (["--set", "rules.length.few_word=3"], "'rules.length.few_words'"),
         (["--set", "dedup.threshold=80"], "dedup.threshold cannot be '80'"),
         (["--set", "dedup.threshold=0,8"], "dedup.threshold cannot be '0,8'"),
+        (["--set", "dedup=false"], "'dedup.enabled'"),
+        (["--set", "dedup.lines_ignore=cse"], "Did you mean 'case'"),
         (["--set", "dedup.threshold"], "KEY=VALUE"),
         (["--set", "rules.repetition/lines=30"], "from 0 to 1"),
         (["--set", "rules.repetition.lines=nan"], "Give a number"),
@@ -61,7 +63,12 @@ def test_a_file_holds_every_setting_and_flags_override_it(rows, tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "said"),
-    [("[dedupe]\nthreshold = 0.9", "'dedup.threshold'"), ("language = is", "line 1"), ('base = "r.toml"', "own base")],
+    [
+        ("[dedupe]\nthreshold = 0.9", "'dedup.threshold'"),
+        ("language = is", "line 1"),
+        ("dedup.threshold = true", "give a number"),
+        ('base = "r.toml"', "own base"),
+    ],
 )
 def test_a_wrong_file_is_refused(rows, tmp_path, capsys, content, said):
     (tmp_path / "r.toml").write_text(content)

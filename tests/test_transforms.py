@@ -1,8 +1,10 @@
+import importlib
 import subprocess
 import sys
 
 import apache_beam as beam
 import own_pipeline
+import pyarrow as pa
 import pytest
 from apache_beam.metrics import MetricsFilter
 from apache_beam.testing.util import assert_that, equal_to
@@ -50,6 +52,25 @@ def test_documents_keep_their_own_reasons_and_measures():
         )
         expected = [("et", ("mine/old",), 1, True), ("et", (), None, True), ("et", ("duplicate/exact",), None, True)]
         assert_that(found, equal_to(expected))
+
+
+@pytest.mark.parametrize(
+    "transform",
+    [MarkDuplicates(threshold=80), MarkDuplicates(ngram=0), JudgeDocuments("raw", dedup={"lines": 1})],
+    ids=["threshold", "ngram", "lines"],
+)
+def test_a_wrong_argument_is_refused_while_the_graph_is_built(transform):
+    with pytest.raises(UsageError):
+        _ = beam.Pipeline(LocalRunner(1)) | beam.Create([Document("a", "b")]) | transform
+
+
+def test_own_modules_reach_the_workers_and_own_columns_are_written(tmp_path, monkeypatch):
+    (tmp_path / "tagging.py").write_text("def tag(document):\n    return document.updated({'mine': 7})\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    with beam.Pipeline(LocalRunner(2)) as pipeline:
+        documents = pipeline | beam.Create([Document("a", "b")]) | beam.Map(importlib.import_module("tagging").tag)
+        _ = documents | WriteDocuments(tmp_path / "own", own_columns={"mine": pa.int64()})
+    assert [row["mine"] for row in read_partition(tmp_path / "own/clean")] == [7]
 
 
 def test_the_example_runs_and_will_not_write_over_its_corpus(crawl, tmp_path):

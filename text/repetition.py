@@ -1,5 +1,7 @@
 """How much of a text repeats itself. A first occurrence is never a repeat."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -26,7 +28,7 @@ def repeated_spans(tokens: Tokens, bounds: np.ndarray) -> tuple[int, int]:
 
 
 @njit(cache=True)
-def _commonest_gram(grams: np.ndarray, starts: np.ndarray, size: int, reach: np.ndarray) -> tuple[int, np.ndarray]:
+def _commonest_gram(grams: np.ndarray, starts: Any, size: int, reach: np.ndarray) -> tuple[int, np.ndarray]:
     """Characters, spaces included, in all occurrences of the commonest n-gram; and where repeated ones start."""
     table = empty_table(len(starts))
     counts, slots = np.zeros(len(table), np.int32), np.empty(len(starts), np.int64)
@@ -41,7 +43,7 @@ def _commonest_gram(grams: np.ndarray, starts: np.ndarray, size: int, reach: np.
 
 
 @njit(cache=True)
-def _repeated_grams(grams: np.ndarray, starts: np.ndarray, size: int, reach: np.ndarray) -> int:
+def _repeated_grams(grams: np.ndarray, starts: Any, size: int, reach: np.ndarray) -> int:
     """Characters, without spaces, in n-grams seen before. No token is counted twice."""
     table = empty_table(len(starts))
     characters = counted_to = 0
@@ -59,7 +61,8 @@ def gram_characters(tokens: Tokens) -> np.ndarray:
     reach = np.zeros(count + 1, np.int64)
     for at in range(count):
         reach[at + 1] = reach[at] + tokens.ends[at] - tokens.starts[at]
-    grams, starts = tokens.hashes.copy(), np.arange(count)  # only a repeated n-gram can begin a longer repeat
+    grams = tokens.hashes.copy()
+    starts: Any = np.arange(count)  # only a repeated n-gram can begin a longer repeat
     for size in range(2, LONGEST_GRAM + 1):
         starts = starts[: np.searchsorted(starts, count - size + 1)]
         for at in starts:

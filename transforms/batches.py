@@ -11,6 +11,7 @@ from ..corpus.document import Document
 from ..corpus.schema import SCHEMA
 from .electra_stage import AskElectra
 from .stages import Columns, Stage, typed
+from .verdicts import shown_text
 
 _BATCH = 256
 
@@ -22,7 +23,7 @@ class Batch:
 
     @classmethod
     def of(cls, documents: Sequence[Document]) -> "Batch":
-        columns = typed({name: [getattr(each, name) for each in documents] for name in ("text", "language")})
+        columns = typed({name: [getattr(each, name) for each in documents] for name in ("id", "text", "language")})
         refusals = [next((why for why in each.reasons if why.startswith("extraction/")), None) for each in documents]
         return cls(documents, {**columns, "refusal": pa.array(refusals, pa.string())})
 
@@ -36,7 +37,7 @@ class Batch:
 
 @beam.ptransform_fn
 def RunStages(
-    documents: Any, stages: Iterable[Stage], electra: AskElectra | None = None, last: Stage | None = None
+    documents: Any, stages: Iterable[Stage], electra: AskElectra | None = None, judge: Stage | None = None
 ) -> Any:
     batches = documents | beam.BatchElements(_BATCH, _BATCH) | beam.Map(Batch.of)
     for number, stage in enumerate(stages):
@@ -45,6 +46,6 @@ def RunStages(
         from .electra import RunElectra
 
         batches |= RunElectra(electra, Batch.add)
-    if last:
-        batches |= "Last" >> beam.Map(Batch.add, last)
+    if judge:
+        batches |= "Judge" >> beam.Map(lambda batch: batch.add(judge).add(shown_text))
     return batches | beam.FlatMap(Batch.updated_documents).with_output_types(Document)

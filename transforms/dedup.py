@@ -4,6 +4,7 @@ Documents with an equal band are linked, and a few rounds merge the links into g
 meets on one worker, which walks it from the best document down and compares whole signatures.
 """
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -12,16 +13,18 @@ import numpy as np
 
 from ..text.clusters import bucket_links, contract, find_twins
 from ..text.minhash import band_keys, rows_per_band
-from .survivors import CANDIDATE, ROW_BITS, Candidates, Duplicate, Name
+from .packing import Packed, by_key, pack, unpack
+from .survivors import CANDIDATE, ROW_BITS, Candidates, Verdicts, names_in
 
 # Each round at least halves a group's diameter. A longer chain is judged in pieces, which can only keep more.
 _ROUNDS = 5
-
-Packed = tuple[int, bytes]
+# A band travels in 8 bytes: most of its key, and the low bits of its document. A false match costs one comparison.
+_LOW_BITS = 24
+_LOW = (1 << _LOW_BITS) - 1
 
 
 class FindDuplicates(beam.PTransform):
-    """(shard number, shard) -> (shard number, list of Duplicate), any number of times for a shard.
+    """(shard number, shard) -> (shard number, Verdicts), any number of times for a shard.
 
     `load` gives a shard's Candidates. `groups` is the number of keys that the work is spread over.
     """
@@ -54,82 +57,68 @@ class FindDuplicates(beam.PTransform):
         )
 
 
-def _by_key(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Each distinct key, with the positions that hold it."""
-    order = np.argsort(keys, kind="stable")
-    distinct, starts = np.unique(keys[order], return_index=True)
-    return zip(distinct.tolist(), np.split(order, starts[1:]), strict=False)
-
-
-def _pack(keys: np.ndarray, pairs: np.ndarray) -> Iterator[Packed]:
-    return ((key, pairs[positions].tobytes()) for key, positions in _by_key(keys))
-
-
-def _unpack(pieces: Iterable[bytes]) -> np.ndarray:
-    return np.frombuffer(b"".join(pieces), np.int64).reshape(-1, 2)
-
-
-def _band(shard: tuple[int, Any], load: Callable[[Any], Candidates], rows: int, groups: int) -> Iterator[Packed]:
+def _band(shard: tuple[int, Any], load: Callable[[Any], Candidates], rows: int, groups: int) -> Iterator[Any]:
     packed = load(shard[1]).packed
-    bands = band_keys(np.ascontiguousarray(packed["signature"]), rows).view(np.int64)
-    pairs = np.column_stack((bands.ravel(), packed["document"].repeat(bands.shape[1])))
-    return _pack((pairs[:, 0] % groups).astype(np.int16), pairs)
+    for high, chosen in by_key(packed["document"] >> _LOW_BITS):
+        bands = band_keys(packed["signature"][chosen], rows).view(np.int64)
+        words = bands & ~_LOW | (packed["document"][chosen] & _LOW)[:, None]
+        for group, piece in pack(((bands & _LOW) % groups).astype(np.int16).ravel(), words.ravel()):
+            yield group, (high, piece)
 
 
-def _link(group: tuple[int, Iterable[bytes]]) -> np.ndarray:
-    return contract(bucket_links(*_unpack(group[1]).T))
+def _link(group: tuple[int, Iterable[tuple[int, bytes]]]) -> np.ndarray:
+    pieces = [(high, np.frombuffer(piece, np.int64)) for high, piece in group[1]]
+    bands = np.concatenate([words >> _LOW_BITS for _, words in pieces])
+    documents = np.concatenate([high << _LOW_BITS | words & _LOW for high, words in pieces])
+    return contract(bucket_links(bands, documents))
 
 
 def _spread(links: np.ndarray, groups: int, to_both_ends: bool) -> Iterator[Packed]:
     """Many bands find the same link, so the first round only weeds those out."""
     homes = (links >> ROW_BITS) % groups
     again = (homes[:, 0] != homes[:, 1]) & to_both_ends
-    return _pack(np.concatenate((homes[:, 0], homes[again, 1])), np.concatenate((links, links[again])))
+    return pack(np.concatenate((homes[:, 0], homes[again, 1])), np.concatenate((links, links[again])))
 
 
 def _merge(group: tuple[int, Iterable[bytes]]) -> np.ndarray:
-    return contract(_unpack(group[1]))
+    return contract(unpack(group[1]))
 
 
 def _send_home(links: np.ndarray) -> Iterator[Packed]:
     leaders = np.unique(links[:, 1])
     members = np.concatenate((links, np.column_stack((leaders, leaders))))
-    return _pack(members[:, 0] >> ROW_BITS, members)
+    return pack(members[:, 0] >> ROW_BITS, members)
 
 
 def _send_signatures(joined: Any, load: Callable[[Any], Candidates], groups: int) -> Iterator[tuple[int, Any]]:
     _, ((shard,), pieces) = joined
-    members = np.unique(_unpack(pieces), axis=0)
+    members = unpack(pieces)
     if not len(members):
         return
-    documents, first = np.unique(members[:, 0], return_index=True)
+    members = members[np.argsort(members[:, 1], kind="stable")]
+    documents, first = np.unique(members[:, 0], return_index=True)  # each with its smallest leader
     packed, names = load(shard)
-    positions = np.searchsorted(packed["document"], documents)
-    leaders = members[first, 1]
-    for key, chosen in _by_key((leaders + (leaders >> ROW_BITS)) % groups):
-        yield key, (packed[positions[chosen]].tobytes(), *_pack_names([names[at] for at in positions[chosen]]))
+    positions, leaders = np.searchsorted(packed["document"], documents), members[first, 1]
+    linked = names_in(names.take(positions))
+    for key, chosen in by_key((leaders + (leaders >> ROW_BITS)) % groups):
+        yield key, (packed[positions[chosen]].tobytes(), pickle.dumps([linked[at] for at in chosen.tolist()]))
 
 
-def _pack_names(names: list[Name]) -> tuple[list[str], list[tuple[str, int, int]]]:
-    """A source's long path travels once, not with each document."""
-    sources = {source: number for number, source in enumerate(dict.fromkeys(name[1] for name in names))}
-    return list(sources), [(id, sources[source], offset) for id, source, offset in names]
-
-
-def _judge(group: tuple[int, Iterable[Any]], threshold: float) -> Iterator[tuple[int, list[Duplicate]]]:
+def _judge(group: tuple[int, Iterable[Any]], threshold: float) -> Iterator[tuple[int, Verdicts]]:
     pieces = list(group[1])
     packed = np.frombuffer(b"".join(piece[0] for piece in pieces), CANDIDATE)
-    names = [(id, sources[source], offset) for _, sources, short in pieces for id, source, offset in short]
+    names = [name for piece in pieces for name in pickle.loads(piece[1])]
     ranks = list(zip((-packed["merit"]).tolist(), names, packed["document"].tolist(), strict=True))
     order = sorted(range(len(ranks)), key=ranks.__getitem__)
-    packed = packed[order]
+    packed, names = packed[order], [names[at] for at in order]
     signatures, digests = np.ascontiguousarray(packed["signature"]), packed["digest"]
     buckets = np.column_stack((digests, band_keys(signatures, rows_per_band(threshold))))
     twins, similarities = find_twins(signatures, buckets, threshold)
-    losers = np.flatnonzero(twins >= 0)
-    for shard, positions in _by_key(packed["document"][losers] >> ROW_BITS):
-        own = losers[positions]
-        rows = packed["document"][own] - (shard << ROW_BITS)
-        exact = digests[own] == digests[twins[own]]
-        twin_names = [names[order[twin]] for twin in twins[own]]
-        yield shard, list(zip(rows.tolist(), exact.tolist(), similarities[own].tolist(), twin_names, strict=True))
+    copies = np.bincount(twins[twins >= 0], minlength=len(twins))
+    for shard, own in by_key(packed["document"] >> ROW_BITS):
+        losers, copied = own[twins[own] >= 0], own[copies[own] > 0].tolist()
+        rows = (packed["document"][losers] - (shard << ROW_BITS)).tolist()
+        exact = (digests[losers] == digests[twins[losers]]).tolist()
+        reasons = ["duplicate/exact" if each else "duplicate/near" for each in exact]
+        found = zip(rows, reasons, similarities[losers].tolist(), [names[at] for at in twins[losers]], strict=True)
+        yield shard, Verdicts(list(found), [(names[at], int(copies[at])) for at in copied])

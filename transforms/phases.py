@@ -1,23 +1,23 @@
 """The phases of a build, as transforms over shards."""
 
+import json
 from collections.abc import Mapping, Sequence
-from functools import partial
-from itertools import chain
 from typing import Any
 
 import apache_beam as beam
 from apache_beam.pvalue import AsList
 
-from ..corpus.errors import CrawlsiftError
+from ..corpus.errors import UnreadableInputError
 from ..corpus.folder import CorpusFolder
-from ..corpus.manifest import Provenance, PublishedShard
+from ..corpus.manifest import Provenance
 from .dedup import FindDuplicates
 from .electra_stage import AskElectra
 from .extraction import Extract
-from .policy import Policy
+from .joining import JoinToShards, numbered
 from .publish import publish, shard_candidates
 from .shards import Shard
 from .stages import Stage
+from .survivors import Verdicts
 
 
 @beam.ptransform_fn
@@ -37,7 +37,7 @@ def ExtractShards(shards: Any, extract: Extract) -> Any:
 
 
 @beam.ptransform_fn
-def MeasureShards(shards: Any, stages: Mapping[str, Stage]) -> Any:
+def RunShardStages(shards: Any, stages: Mapping[str, Stage]) -> Any:
     for name, stage in stages.items():
         shards |= name >> beam.Map(Shard.add, name, stage)
     return shards
@@ -51,41 +51,28 @@ def ScoreShards(shards: Any, stage: AskElectra) -> Any:
 
 
 @beam.ptransform_fn
-def DedupShards(shards: Any, policy: Policy, threshold: float, groups: int) -> Any:
-    load = partial(shard_candidates, policy=policy)
-    return shards | beam.Map(_numbered) | FindDuplicates(load, threshold, groups)
+def DedupShards(shards: Any, threshold: float, groups: int) -> Any:
+    """Each shard, with the pieces of its Verdicts."""
+    return shards | JoinToShards(shards | beam.Map(numbered) | FindDuplicates(shard_candidates, threshold, groups))
 
 
 @beam.ptransform_fn
-def PublishShards(shards: Any, duplicates: Any, policy: Policy) -> Any:
-    return (shards | beam.Map(_numbered), duplicates) | beam.CoGroupByKey() | beam.Map(_publish, policy)
+def PublishShards(judged: Any) -> Any:
+    return judged | beam.MapTuple(_publish)
 
 
 @beam.ptransform_fn
-def Commit(published: Any, folder: CorpusFolder, build: Provenance, unreadable: dict[str, str], tolerated: int) -> Any:
-    everything = AsList(published)
-    return published.pipeline | beam.Impulse() | beam.Map(_commit, everything, folder, build, unreadable, tolerated)
+def Commit(published: Any, folder: CorpusFolder, build: Provenance, unreadable: dict[str, str]) -> Any:
+    return published.pipeline | beam.Impulse() | beam.Map(_commit, AsList(published), folder, build, unreadable)
 
 
-def _numbered(shard: Shard) -> tuple[int, Any]:
-    return shard.number, shard
+def _publish(shard: Shard, pieces: Any) -> Any:
+    return shard if shard.failure else publish(shard, Verdicts.joined(pieces))
 
 
-def _publish(joined: Any, policy: Policy) -> Any:
-    _, ((shard,), found) = joined
-    return shard if shard.failure else publish(shard, policy, chain.from_iterable(found))
-
-
-def _commit(
-    _: bytes, outcomes: list, folder: CorpusFolder, build: Provenance, unreadable: dict[str, str], tolerated: int
-) -> None:
-    failed = {shard.unit.input.path: str(shard.failure) for shard in outcomes if isinstance(shard, Shard)}
-    unreadable = dict(sorted((unreadable | failed).items()))
-    if len(unreadable) > tolerated:
-        raise CrawlsiftError(
-            "\n".join(unreadable.values())
-            + "\nNothing was published. The work on the other inputs is saved: mend or leave out these files and "
-            f"run again, or pass over them with --set tolerate_unreadable={len(unreadable)}."
-        )
-    shards = [shard for shard in outcomes if isinstance(shard, PublishedShard)]
-    folder.commit(sorted(shards, key=lambda shard: (shard.unit.input.path, shard.unit.start)), build, unreadable)
+def _commit(_: bytes, outcomes: list, folder: CorpusFolder, build: Provenance, unreadable: dict[str, str]) -> None:
+    # The rest of a failed input took part in dedup, so the job has to run again without it.
+    if failed := {shard.unit.input.path: shard.failure for shard in outcomes if isinstance(shard, Shard)}:
+        folder.failures.write_text(json.dumps(failed))
+        raise UnreadableInputError(next(iter(failed.values())))
+    folder.commit(sorted(outcomes, key=lambda shard: shard.number), build, unreadable)

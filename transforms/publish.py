@@ -1,7 +1,7 @@
-"""From a shard's staged columns to its candidates for dedup, and to its clean and dirty files."""
+"""From a shard's staged columns to its candidates for dedup, and to its files in the corpus."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 
 import numpy as np
@@ -9,84 +9,98 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..corpus.files import atomically, checksum, name_for
+from ..corpus.ledger import Ledger
 from ..corpus.manifest import PublishedFile, PublishedShard
-from ..corpus.schema import SCHEMA
-from .policy import Policy
+from ..corpus.schema import COPIES, SCHEMA
 from .shards import Shard
-from .stages import Columns, typed
-from .survivors import CANDIDATE_COLUMNS, Candidates, Duplicate, candidates, duplicate_columns, merit_of
-
-_RELEASED = 10.0  # outranks any score
+from .survivors import CANDIDATE_COLUMNS, Candidates, Duplicate, Name, Verdicts, candidates
+from .verdicts import corpus_rows
 
 
-def shard_candidates(shard: Shard, policy: Policy) -> Candidates:
+def shard_candidates(shard: Shard) -> Candidates:
     """A document that is dirty for another reason is no candidate, so it displaces nothing."""
-    batches, eligible, merits = [], [], []
-    for batch in shard.batches():
-        batches.append(pa.record_batch({name: batch[name] for name in CANDIDATE_COLUMNS}))
-        eligible += [not reasons for reasons in policy.reasons(batch)]
-        merits.append(merit_of(batch))
-    if not batches:
+    table = shard.table(*CANDIDATE_COLUMNS, "reasons")
+    if table is None:
         return Candidates.none()
-    table, merit = pa.Table.from_batches(batches), np.concatenate(merits)
-    if shard.released and shard.released.clean and (path := shard.folder.root / shard.released.clean.path).exists():
-        released = pq.ParquetFile(path).read(columns=["offset"])["offset"]
-        merit[np.isin(table["offset"].to_numpy(), released.to_numpy())] = _RELEASED
-    return candidates(shard.number, np.flatnonzero(eligible), merit, table)
+    eligible = ~_is_dirty(table)
+    eligible[[duplicate[0] for duplicate in shard.repeated_urls]] = False
+    return candidates(shard.number, np.flatnonzero(eligible), table, shard.seniority(table))
 
 
-def publish(shard: Shard, policy: Policy, duplicates: Iterable[Duplicate]) -> PublishedShard:
+def publish(shard: Shard, verdicts: Verdicts) -> PublishedShard:
     """Write the shard's files where they wait for the commit, unless the corpus has them already."""
-    by_row = dict(sorted((duplicate[0], duplicate) for duplicate in duplicates))
-    name = name_for(shard.staged, policy, by_row, SCHEMA.names)
-    old = shard.released
-    if old and old.name == name and all((shard.folder.root / file.path).exists() for file in old.files):
-        return old
+    by_row = {duplicate[0]: duplicate for duplicate in (*shard.repeated_urls, *verdicts.duplicates)}
+    name, old = _name(shard, by_row), shard.part.released
+    if old and old.name == name and shard.folder.holds(*filter(None, (old.clean, old.dirty))):
+        ledger, files = old.ledger, {"clean": old.clean, "dirty": old.dirty}
+    else:
+        ledger, files = _write_partitions(shard, name, by_row)
+    return PublishedShard(
+        number=shard.number,
+        name=name,
+        unit=shard.unit,
+        key=shard.part.key,
+        staged=shard.staged,
+        input_checksum=shard.reading.input_checksum,
+        ledger=ledger,
+        copies=_write_copies(shard, verdicts.copies) if verdicts.copies else None,
+        **files,
+    )
+
+
+def _name(shard: Shard, duplicates: Mapping[int, Duplicate]) -> str:
+    """By the reasons and not by the limits, so a new limit rewrites only the shards where it changes a verdict."""
+    reasons = checksum(shard.path("judge")) if shard.reading.ledger.documents else None
+    return name_for(shard.unit.input.path, shard.staged | {"judge": reasons}, duplicates, SCHEMA.names)
+
+
+def _write_partitions(shard: Shard, name: str, duplicates: Mapping[int, Duplicate]) -> tuple[Ledger, dict]:
     counts, reasons, writers = Counter(), Counter(), {}
     with ExitStack() as stack:
-        for table in _judged(shard, policy, by_row):
+        for table in _rows(shard, duplicates):
             reasons.update(table["reasons"].combine_chunks().flatten().to_pylist())
             for partition, rows in _partitions(table):
                 if partition not in writers:
                     path = stack.enter_context(atomically(shard.folder.unpublished(_path(partition, name))))
-                    writers[partition] = stack.enter_context(_writer(str(path)))
+                    writers[partition] = stack.enter_context(_writer(str(path), SCHEMA))
                 writers[partition].write_table(rows)
                 counts[partition] += len(rows)
-    files = {partition: _describe(shard, _path(partition, name), rows) for partition, rows in counts.items()}
-    ledger = shard.ledger.model_copy(update={**counts, "reasons": dict(reasons)})
-    return PublishedShard(name=name, unit=shard.unit, staged=list(shard.staged.values()), ledger=ledger, **files)
+    files = {partition: shard.folder.describe(_path(partition, name), rows) for partition, rows in counts.items()}
+    return shard.reading.ledger.model_copy(update={**counts, "reasons": dict(reasons)}), files
 
 
-def _path(partition: str, name: str) -> str:
-    return f"{partition}/part-{name}.parquet"
+def _write_copies(shard: Shard, copies: Sequence[tuple[Name, int]]) -> PublishedFile:
+    path, old = _path("copies", name_for(copies)), shard.part.released and shard.part.released.copies
+    if old and old.path == path and shard.folder.holds(old):
+        return old
+    columns = list(zip(*((*name, count) for name, count in copies), strict=True))
+    with atomically(shard.folder.unpublished(path)) as partial, _writer(str(partial), COPIES) as writer:
+        writer.write_table(pa.table(columns, schema=COPIES))
+    return shard.folder.describe(path, len(copies))
 
 
-def _writer(path: str) -> pq.ParquetWriter:
-    return pq.ParquetWriter(path, SCHEMA, compression="zstd", use_dictionary=False, write_statistics=False)
+def _path(table: str, name: str) -> str:
+    return f"{table}/part-{name}.parquet"
 
 
-def _describe(shard: Shard, path: str, rows: int) -> PublishedFile:
-    return PublishedFile(path=path, rows=rows, sha256=checksum(shard.folder.unpublished(path)))
+def _writer(path: str, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(path, schema, compression="zstd", use_dictionary=False, write_statistics=False)
 
 
-def _judged(shard: Shard, policy: Policy, duplicates: Mapping[int, Duplicate]) -> Iterator[pa.Table]:
+def _rows(shard: Shard, duplicates: Mapping[int, Duplicate]) -> Iterator[pa.Table]:
     start = 0
     for batch in shard.batches():
         end = start + len(batch["text"])
-        yield judged_table(batch, policy, [duplicates.get(row) for row in range(start, end)])
+        yield corpus_rows(batch, list(map(duplicates.get, range(start, end))))
         start = end
 
 
-def judged_table(batch: Columns, policy: Policy, duplicates: list[Duplicate | None]) -> pa.Table:
-    """The batch as rows of the corpus."""
-    columns = {**batch, **policy(batch)}
-    columns |= typed(duplicate_columns(columns["reasons"].to_pylist(), duplicates))
-    arrays = [columns.get(field.name) or pa.nulls(len(duplicates), field.type) for field in SCHEMA]
-    return pa.Table.from_arrays(arrays, schema=SCHEMA)
+def _is_dirty(table: pa.Table) -> np.ndarray:
+    return table["reasons"].combine_chunks().value_lengths().to_numpy() > 0
 
 
 def _partitions(table: pa.Table) -> Iterator[tuple[str, pa.Table]]:
-    dirty = table["reasons"].combine_chunks().value_lengths().to_numpy() > 0
+    dirty = _is_dirty(table)
     for partition, chosen in (("clean", ~dirty), ("dirty", dirty)):
         if chosen.any():
             yield partition, table if chosen.all() else table.filter(chosen)

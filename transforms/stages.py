@@ -15,6 +15,7 @@ import xxhash
 from ..corpus.schema import MEASURES, SCHEMA
 from ..models import language as language_id
 from ..text import measures
+from ..text.keys import Ignoring
 from ..text.lines import MEASURED_BEFORE_CLEANING, clean_lines
 from ..text.minhash import SIGNATURE_SIZE, signature
 from ..text.profile import Profile, neutral_profile
@@ -35,10 +36,9 @@ def typed(columns: Mapping[str, Any]) -> dict[str, pa.Array]:
     return {name: pa.array(values, SCHEMA.field(name).type) for name, values in columns.items()}
 
 
-def _texts_and_profiles(batch: Columns, profiles: Mapping[str, Profile]) -> list[tuple[str, Profile]]:
+def _profiles(batch: Columns, profiles: Mapping[str, Profile]) -> list[Profile]:
     """Each document is held to the profile of its own language."""
-    pairs = zip(batch["text"].to_pylist(), batch["language"].to_pylist(), strict=True)
-    return [(text, profiles.get(language, neutral_profile())) for text, language in pairs]
+    return [profiles.get(language, neutral_profile()) for language in batch["language"].to_pylist()]
 
 
 @dataclass(frozen=True)
@@ -71,35 +71,46 @@ class CleanLines:
     version: int = field(default=1, init=False)
 
     def __call__(self, batch: Columns) -> Columns:
-        pairs = _texts_and_profiles(batch, self.profiles)
+        pairs = zip(batch["text"].to_pylist(), _profiles(batch, self.profiles), strict=True)
         cleaned = [clean_lines(text, self.min_words, profile.boilerplate) for text, profile in pairs]
         return {**typed({"text": cleaned}), "uncleaned_text": batch["text"]}
 
 
 @dataclass(frozen=True)
-class Measure:
-    """The rule measures, and from the same tokens a MinHash signature if `shingle_size` is given."""
+class LineWindows:
+    """The settings of line dedup, which is no function of one batch."""
 
-    profiles: Mapping[str, Profile]
+    size: int
+    ignoring: Ignoring
+    version: int = field(default=1, init=False)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """From the same tokens, the rule measures if there are `profiles`, and a signature if there is a `shingle_size`."""
+
+    profiles: Mapping[str, Profile] | None
     shingle_size: int | None = None
+    gopher_first: bool = False  # measure Gopher's rules on the uncleaned text, as FineWeb does
     version: int = field(default=measures.VERSION, init=False)
 
     def __call__(self, batch: Columns) -> Columns:
-        pairs = _texts_and_profiles(batch, self.profiles)
-        uncleaned = batch["uncleaned_text"].to_pylist() if "uncleaned_text" in batch else None
-        values, signatures = np.empty((len(pairs), len(MEASURES))), []
-        for row, (text, profile) in enumerate(pairs):
+        texts, values, signatures = batch["text"].to_pylist(), [], []
+        profiles = _profiles(batch, self.profiles) if self.profiles is not None else None
+        uncleaned = batch["uncleaned_text"].to_pylist() if self.gopher_first else texts
+        for row, text in enumerate(texts):
             codes, tokens = measures.split(text)
-            values[row] = measures.measure(codes, tokens, profile.stop_words)
-            if uncleaned and uncleaned[row] != text:
-                before = measures.measure(*measures.split(uncleaned[row]), profile.stop_words)
-                values[row, MEASURED_BEFORE_CLEANING] = before[MEASURED_BEFORE_CLEANING]
+            if profiles:
+                values.append(measures.measure(codes, tokens, profiles[row].stop_words))
+            if profiles and uncleaned[row] != text:
+                before = measures.measure(*measures.split(uncleaned[row]), profiles[row].stop_words)
+                values[-1][MEASURED_BEFORE_CLEANING] = before[MEASURED_BEFORE_CLEANING]
             if self.shingle_size:
                 signatures.append(signature(tokens, self.shingle_size).tobytes())
-        columns = typed(dict(zip(MEASURES, np.ascontiguousarray(values.T), strict=True)))
+        columns = typed(dict(zip(MEASURES, np.ascontiguousarray(np.array(values).T), strict=True))) if values else {}
         if self.shingle_size:
             columns["signature"] = pa.array(signatures, pa.binary(SIGNATURE_SIZE))
-            columns["digest"] = pa.array([xxhash.xxh3_64_intdigest(text.encode()) for text, _ in pairs], pa.uint64())
+            columns["digest"] = pa.array([xxhash.xxh3_64_intdigest(text.encode()) for text in texts], pa.uint64())
         return columns
 
 
