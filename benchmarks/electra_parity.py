@@ -1,72 +1,56 @@
-"""Check that `transformers` on PyTorch gives the tokens and logits that we give for a checkpoint.
+"""Compare a trained classifier's tokens and logits with PyTorch's, and its verdicts in bfloat16 with float32.
 
-    python benchmarks/electra_parity.py CHECKPOINT TEXTS.jsonl --torch-python OTHER_ENV/bin/python
-
-PyTorch runs in its own interpreter, which needs `torch` and `transformers` but not crawlsift.
+python benchmarks/electra_parity.py MODELS TEXTS --torch-python OTHER_ENV/bin/python
 """
 
 import argparse
-import json
-import subprocess
 import sys
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from electra_torch import Peer
 
-TOLERANCE = 1e-4
+from crawlsift.corpus.training_text import read_texts
+from crawlsift.models.cascade import Cascade
+from crawlsift.models.electra import ElectraClassifier
+from crawlsift.models.electra_windows import WIDTH
 
-
-def reference() -> None:
-    """Answer the request on standard input with the first window of each text, as `transformers` sees it."""
-    import torch  # pyright: ignore[reportMissingImports]
-    import transformers  # pyright: ignore[reportMissingImports]
-
-    request = json.load(sys.stdin)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(request["folder"], local_files_only=True)
-    model, loading = transformers.AutoModelForSequenceClassification.from_pretrained(
-        request["folder"], local_files_only=True, output_loading_info=True
-    )
-    if any(loading.values()):
-        sys.exit(f"The weights do not fit the model: {loading}")
-    windows = torch.tensor(request["windows"])
-    with torch.inference_mode():
-        logits = model.eval()(windows, attention_mask=windows != tokenizer.pad_token_id).logits
-    ids = tokenizer(request["texts"], truncation=True, padding="max_length")["input_ids"]
-    versions = f"transformers {transformers.__version__}, torch {torch.__version__}"
-    json.dump({"logits": logits.tolist(), "ids": ids, "versions": versions}, sys.stdout)
+TOLERANCE, MOST_CHANGED = 1e-4, 0.005
 
 
-def compare(folder: Path, texts: list[str], torch_python: str) -> bool:
-    from crawlsift.models.electra import ElectraClassifier
+def matches_pytorch(classifier: ElectraClassifier, texts: list[str], peer: Peer) -> bool:
+    windows = [classifier.tokenizer.encode(text)[:WIDTH] for text in texts]
+    tokens, logits = zip(*(peer.ask("first_window", text) for text in texts), strict=True)
+    same = sum(np.array_equal(*pair) for pair in zip(windows, tokens, strict=True))
+    ours = np.concatenate(classifier.logits([np.array(each) for each in tokens]))
+    difference = np.abs(ours - np.concatenate(logits)).max()
+    print(f"{peer.ask('versions')}: the same tokens for {same} of {len(texts)} texts")
+    print(f"logits from {ours.min():.2f} to {ours.max():.2f}; largest difference {difference:.1e}")
+    return same == len(texts) and difference <= TOLERANCE
 
-    classifier = ElectraClassifier.load(folder)
-    windows = np.stack([classifier.windows(text)[0] for text in texts])
-    request = json.dumps({"folder": str(folder), "texts": texts, "windows": windows.tolist()})
-    answer = subprocess.check_output([torch_python, __file__, "--reference"], input=request.encode())
-    theirs = json.loads(answer)
-    logits = classifier.logits(windows)
-    difference = np.abs(logits - theirs["logits"]).max()
-    print(theirs["versions"])
-    print(f"same tokens: {(windows == theirs['ids']).all(axis=1).sum()} of {len(texts)} texts")
-    print(f"logits from {logits.min():.2f} to {logits.max():.2f}; largest difference {difference:.1e}")
-    return bool(difference <= TOLERANCE)
+
+def keeps_verdicts(exact: np.ndarray, rounded: np.ndarray, threshold: float) -> bool:
+    changed, largest = ((exact >= threshold) != (rounded >= threshold)).sum(), abs(exact - rounded).max()
+    print(f"bfloat16 changes {changed} of {len(exact)} verdicts, and no score by more than {largest:.4f}")
+    return changed < MOST_CHANGED * len(exact)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("checkpoint", type=Path)
-    parser.add_argument("texts", type=Path, help="JSON Lines with a `text` field")
-    parser.add_argument("--documents", type=int, default=200)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", type=Path)
+    parser.add_argument("texts")
+    parser.add_argument("--documents", type=int, help="for the verdicts (default: all)")
     parser.add_argument("--torch-python", default=sys.executable)
-    arguments = parser.parse_args()
-    with arguments.texts.open("rb") as lines:
-        texts = [json.loads(line)["text"] for line in islice(lines, arguments.documents)]
-    # The short ones exercise padding.
-    texts += ["", *(text[:80] for text in texts[:20])]
-    if not compare(arguments.checkpoint, texts, arguments.torch_python):
-        sys.exit(f"The logits differ by more than {TOLERANCE}.")
+    args = parser.parse_args()
+    folder, texts = args.models / "electra", list(islice(read_texts(args.texts), args.documents))
+    exact, rounded = (ElectraClassifier.load(folder, precision=precision) for precision in ("float32", "bfloat16"))
+    # The short ones are padded, in each bucket.
+    sample = texts[:40] + [text[: 20 * (at + 1)] for at, text in enumerate(texts[:20])]
+    matches = matches_pytorch(exact, sample, Peer(args.torch_python, folder))
+    keeps = keeps_verdicts(exact.score(texts), rounded.score(texts), Cascade.load(args.models).threshold)
+    sys.exit(0 if matches and keeps else "Outside the tolerance.")
 
 
 if __name__ == "__main__":
-    reference() if sys.argv[1:] == ["--reference"] else main()
+    main()

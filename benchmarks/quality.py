@@ -57,7 +57,7 @@ def verdicts(texts: Sequence[str], folder: Path) -> dict[str, list[bool]]:
 
 
 def print_f1(title: str, rows: Sequence[Labelled], folder: Path) -> None:
-    outcome = Outcome(verdicts([row.text for row in rows], folder), [[] for _ in rows])
+    outcome = Outcome(verdicts([row.text for row in rows], folder), [[] for _ in rows], {})
     filters = figures(rows, outcome, title)["filters"].items()
     cells = ("{} {value:.1f} ({low:.1f}-{high:.1f})".format(name, **each["good"]["f1"]) for name, each in filters)
     print(f"{title:28}", *cells, sep="   ")

@@ -1,4 +1,4 @@
-"""Keras, imported in silence and whatever the user's keras.json says. This takes seconds: import it late."""
+"""TensorFlow and Keras, imported in silence and whatever keras.json says. This takes seconds: import it late."""
 
 import os
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 from typing import Any
 
-__all__ = ["keras", "ops"]
+__all__ = ["keras", "ops", "tf"]
 
 
 @contextmanager
 def _default_keras_settings() -> Iterator[None]:
-    """keras.json may name an absent back end or half precision. KERAS_BACKEND still counts."""
+    """keras.json may ask for half precision."""
     users_home = os.environ.get("KERAS_HOME")
     with TemporaryDirectory() as empty:
         os.environ["KERAS_HOME"] = empty
@@ -28,8 +28,16 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 # An operation split over threads sums in an order that depends on the machine's number of cores.
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+# Otherwise the first worker on a machine takes all of the GPU's memory.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+os.environ["KERAS_BACKEND"] = "tensorflow"  # tf.distribute works with no other
 
 with _default_keras_settings():
     import keras
+    import tensorflow
 
-ops: Any = keras.ops  # The types inferred for its functions are wrong.
+tensorflow.get_logger().setLevel("ERROR")
+
+# The types inferred for their functions are wrong.
+ops: Any = keras.ops
+tf: Any = tensorflow

@@ -1,55 +1,63 @@
-"""What ELECTRA learns from, given the text at hand, and whether it then earns a place in the cascade."""
+"""What each of the two classifiers learns from, and which labels are left to check it on."""
 
+import heapq
 import random
 from collections.abc import Sequence
-from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-
+from ..corpus.errors import UsageError
 from ..corpus.training_text import Labelled
-from .cascade import Cascade, useful_band
-from .electra import ElectraClassifier
-from .electra_settings import ElectraSettings
-from .electra_training import MIN_LETTERS, Progress, train_electra
+from .electra_settings import Classifier, ElectraSettings
+from .passages import text_hash
 
-_FEWEST_OF_A_CLASS = 25
-_VALIDATE_EVERY = 5
-
-
-def teach_electra(
-    language: str,
-    curated: Sequence[str],
-    crawl: Sequence[str],
-    labels: Sequence[Labelled],
-    label_scores: np.ndarray,
-    score_limit: float,
-    models: Path,
-    settings: ElectraSettings,
-    progress: Progress,
-) -> Cascade:
-    """`label_scores` are the combined scorer's, out of fold. Only labels can show that ELECTRA helps."""
-    cascade, folder = Cascade(language=language), models / "electra"
-    taught = [row for number, row in enumerate(labels) if number % _VALIDATE_EVERY]
-    good, bad = ([row.text for row in taught if row.label == label] for label in (1, 0))
-    if _is_enough(good) and _is_enough(bad):
-        train_electra(curated, good, bad, folder, settings, progress)
-        held = labels[::_VALIDATE_EVERY]
-        keeps = ElectraClassifier.load(folder).score([row.text for row in held]) >= cascade.threshold
-        is_good = np.array([row.label == 1 for row in held])
-        band = useful_band(label_scores[::_VALIDATE_EVERY], score_limit, keeps, is_good)
-        cascade = cascade.model_copy(update={"band": band})
-    else:
-        others = crawl if _is_enough(crawl) else _shuffled(curated)
-        train_electra(curated, curated, others, folder, settings, progress)
-    cascade.save(models)
-    return cascade
+FEWEST_OF_A_CLASS = 25
+_HOLD_OUT_EVERY = 5
+_FEWEST_CURATED = 1000  # passages, where there are so many
 
 
-def _is_enough(texts: Sequence[str]) -> bool:
-    letters = (sum(map(str.isalnum, text[:MIN_LETTERS])) for text in texts)
-    return len(texts) >= _FEWEST_OF_A_CLASS and sum(letters) >= MIN_LETTERS
+class Course(NamedTuple):
+    classifier: Classifier
+    lessons: list[Labelled]
+    held_out: list[int]  # places among the labels
 
 
-def _shuffled(texts: Sequence[str]) -> list[str]:
-    rng = random.Random(0)
-    return [" ".join(rng.sample(words, len(words))) for words in map(str.split, texts)]
+def check_labels(settings: ElectraSettings, labels: Sequence[Labelled]) -> None:
+    if settings.classifier == "supervised" and not _are_enough(labels):
+        raise UsageError(
+            f"The supervised ELECTRA classifier needs --labels with {FEWEST_OF_A_CLASS} good and "
+            f"{FEWEST_OF_A_CLASS} bad texts. Label more, or use --set electra.classifier=self_supervised."
+        )
+
+
+def course_for(
+    settings: ElectraSettings, curated: Sequence[str], crawl: Sequence[Labelled], labels: Sequence[Labelled]
+) -> Course:
+    """The labels of `crawl` are the verdicts of a scorer that has seen no real ones."""
+    if settings.classifier == "self_supervised" or not _are_enough(labels):
+        held_out = list(range(len(labels))) if _are_enough(labels) else []
+        return Course("self_supervised", _self_made(curated, crawl, settings.sift_crawl), held_out)
+    # By hash, so that copies of a text stay on one side.
+    is_held = [text_hash(row.text) % _HOLD_OUT_EVERY == 0 for row in labels]
+    lessons = [row for row, held in zip(labels, is_held, strict=True) if not held]
+    return Course("supervised", lessons, [at for at, held in enumerate(is_held) if held])
+
+
+def _self_made(curated: Sequence[str], crawl: Sequence[Labelled], sift: bool) -> list[Labelled]:
+    """Curated text against the crawl. Unsifted, the crawl's good pages teach that a subject or a style is bad."""
+    good = [Labelled(text, 1) for text in heapq.nsmallest(max(len(crawl), _FEWEST_CURATED), curated, text_hash)]
+    lessons = good + [row if sift else Labelled(row.text, 0) for row in crawl]
+    return lessons if _count(lessons, 0) >= FEWEST_OF_A_CLASS else lessons + [_shuffled(row.text) for row in good]
+
+
+def _shuffled(text: str) -> Labelled:
+    words = text.split()
+    return Labelled(" ".join(random.Random(text_hash(text)).sample(words, len(words))), 0)
+
+
+def _are_enough(labels: Sequence[Labelled]) -> bool:
+    return min(_count(labels, 0), _count(labels, 1)) >= FEWEST_OF_A_CLASS
+
+
+def _count(rows: Sequence[Labelled], label: int) -> int:
+    """Of distinct texts with something to read."""
+    return len({row.text for row in rows if row.label == label and any(map(str.isalnum, row.text[:1000]))})

@@ -1,4 +1,4 @@
-"""The ELECTRA encoder and its classification head, in keras.ops.
+"""The encoder that ELECTRA, BERT and RoBERTa share, and a head that judges each token, in keras.ops.
 
 Each weight has the name and the layout that `transformers` gives it, so a checkpoint needs no conversion.
 """
@@ -8,52 +8,61 @@ from typing import Any
 import numpy as np
 
 from .electra_backend import keras, ops
+from .electra_checkpoint import BAD, GOOD, LABELS, Weights
 from .electra_settings import Architecture
-from .electra_tokenizer import PAD
 
-Tensor = Any  # Its type is the back end's.
+Tensor = Any
 
 
-class Network(keras.Model):
-    """A model that holds its weights by name. Its parts are plain objects, which trace faster than layers."""
+class Network:
+    """Holds weights by name. Each starts as `given`, or else new.
 
-    def __init__(self, seed: int = 0) -> None:
-        super().__init__(dtype="float32")
-        self._random = np.random.default_rng(seed)
-        self.built = True
+    Matrices are multiplied in `dtype`, and all else is float32. Only a network that `learns` needs exact matrices.
+    """
 
-    def constant(self, name: str, value: np.ndarray) -> Tensor:
-        """A new trainable weight that starts at `value`."""
-        return self.add_weight(value.shape, lambda shape, dtype: ops.convert_to_tensor(value, dtype), name=name)
+    def __init__(self, given: Weights, dtype: str = "float32", learns: bool = True) -> None:
+        self.dtype, self.matrix_dtype = dtype, "float32" if learns else dtype
+        self._given, self._random = given, np.random.default_rng(0)
+        self.named: dict[str, Tensor] = {}
 
-    def normal(self, name: str, *shape: int) -> Tensor:
-        return self.constant(name, self._random.normal(0, 0.02, shape))
+    def weight(self, name: str, *shape: int, fill: Any = None, dtype: str = "float32") -> Tensor:
+        if name in self._given:
+            value = self._given[name]
+        else:
+            value = self._random.normal(0, 0.02, shape) if fill is None else np.broadcast_to(fill, shape)
+        if value.shape != shape:
+            raise ValueError(f"model.safetensors does not match config.json: {name} is {value.shape}, not {shape}")
+        self.named[name] = keras.Variable(np.asarray(value, dtype), dtype=dtype)
+        return self.named[name]
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {weight.name: weight.numpy() for weight in self.weights}
+    def require_given(self) -> None:
+        if missing := self.named.keys() - self._given.keys():
+            raise ValueError(f"model.safetensors does not match config.json: it lacks {min(missing)}")
 
-    def assign(self, arrays: dict[str, np.ndarray], prefix: str = "") -> None:
-        """Set every weight whose name starts with `prefix`."""
-        weights = {weight.name: weight for weight in self.weights if weight.name.startswith(prefix)}
-        if unmatched := weights.keys() ^ {name for name in arrays if name.startswith(prefix)}:
-            raise ValueError(f"{min(unmatched)} is missing or unexpected")
-        for name, weight in weights.items():
-            weight.assign(arrays[name])
+    def arrays(self) -> Weights:
+        return {name: weight.numpy() for name, weight in self.named.items()}
+
+    def product(self, equation: str, left: Tensor, right: Tensor) -> Tensor:
+        return ops.cast(ops.einsum(equation, ops.cast(left, self.dtype), ops.cast(right, self.dtype)), "float32")
+
+    def loss(self, batch: dict[str, Tensor]) -> Tensor:
+        raise NotImplementedError
 
 
 class Linear:
     def __init__(self, owner: Network, name: str, inputs: int, outputs: int) -> None:
-        self.weight = owner.normal(f"{name}.weight", outputs, inputs)
-        self.bias = owner.constant(f"{name}.bias", np.zeros(outputs))
+        self.product = owner.product
+        self.weight = owner.weight(f"{name}.weight", outputs, inputs, dtype=owner.matrix_dtype)
+        self.bias = owner.weight(f"{name}.bias", outputs, fill=0)
 
     def __call__(self, x: Tensor) -> Tensor:
-        return ops.matmul(x, ops.transpose(self.weight)) + self.bias
+        return self.product("bti,oi->bto", x, self.weight) + self.bias
 
 
 class Norm:
     def __init__(self, owner: Network, name: str, width: int, epsilon: float) -> None:
-        self.weight = owner.constant(f"{name}.LayerNorm.weight", np.ones(width))
-        self.bias = owner.constant(f"{name}.LayerNorm.bias", np.zeros(width))
+        self.weight = owner.weight(f"{name}.LayerNorm.weight", width, fill=1)
+        self.bias = owner.weight(f"{name}.LayerNorm.bias", width, fill=0)
         self.epsilon = epsilon
 
     def __call__(self, x: Tensor) -> Tensor:
@@ -63,25 +72,26 @@ class Norm:
 
 
 def gelu(x: Tensor) -> Tensor:
-    return ops.gelu(x, approximate=False)
+    return 0.5 * x * (1 + ops.erf(x * 0.5**0.5))  # The built-in one uses erfc, which slows the network by a tenth.
 
 
 class Embeddings:
-    def __init__(self, owner: Network, name: str, shape: Architecture) -> None:
-        width = shape.embedding_size
-        self.words = owner.normal(f"{name}.word_embeddings.weight", shape.vocab_size, width)
-        self.positions = owner.normal(f"{name}.position_embeddings.weight", shape.max_position_embeddings, width)
-        self.segments = owner.normal(f"{name}.token_type_embeddings.weight", shape.type_vocab_size, width)
-        self.norm = Norm(owner, name, width, shape.layer_norm_eps)
+    def __init__(self, owner: Network, shape: Architecture) -> None:
+        width, self.first = shape.embedding_size, shape.first_position
+        self.words = owner.weight("embeddings.word_embeddings.weight", shape.vocab_size, width)
+        self.positions = owner.weight("embeddings.position_embeddings.weight", shape.max_position_embeddings, width)
+        self.segments = owner.weight("embeddings.token_type_embeddings.weight", shape.type_vocab_size, width)
+        self.norm = Norm(owner, "embeddings", width, shape.layer_norm_eps)
 
     def __call__(self, ids: Tensor) -> Tensor:
-        return self.norm(ops.take(self.words, ids, axis=0) + (self.positions[: ids.shape[1]] + self.segments[0]))
+        positions = self.positions[self.first : self.first + ids.shape[1]]
+        return self.norm(ops.take(self.words, ids, axis=0) + (positions + self.segments[0]))
 
 
 class Block:
     def __init__(self, owner: Network, name: str, shape: Architecture) -> None:
         width, inner = shape.hidden_size, shape.intermediate_size
-        self.heads = shape.num_attention_heads
+        self.heads, self.product = shape.num_attention_heads, owner.product
         self.query = Linear(owner, f"{name}.attention.self.query", width, width)
         self.key = Linear(owner, f"{name}.attention.self.key", width, width)
         self.value = Linear(owner, f"{name}.attention.self.value", width, width)
@@ -91,52 +101,51 @@ class Block:
         self.narrow = Linear(owner, f"{name}.output.dense", inner, width)
         self.output_norm = Norm(owner, f"{name}.output", width, shape.layer_norm_eps)
 
-    def __call__(self, x: Tensor, context: Tensor, padding: Tensor) -> Tensor:
-        """The new states of the positions `x`, each attending to all of `context`."""
-        x = self.attention_norm(x + self.mix(self._attend(x, context, padding)))
+    def __call__(self, x: Tensor, padding: Tensor) -> Tensor:
+        x = self.attention_norm(x + self.mix(self._attend(x, padding)))
         return self.output_norm(x + self.narrow(gelu(self.widen(x))))
 
-    def _attend(self, x: Tensor, context: Tensor, padding: Tensor) -> Tensor:
-        query, key, value = map(self._by_head, (self.query(x), self.key(context), self.value(context)))
-        affinity = ops.einsum("bhqd,bhkd->bhqk", query * query.shape[-1] ** -0.5, key)
-        attended = ops.matmul(ops.softmax(affinity + padding), value)
-        return ops.reshape(ops.swapaxes(attended, 1, 2), (-1, *x.shape[1:]))
+    def _attend(self, x: Tensor, padding: Tensor) -> Tensor:
+        query, key, value = (self._by_head(linear(x)) for linear in (self.query, self.key, self.value))
+        affinity = self.product("bhqd,bhkd->bhqk", query * query.shape[-1] ** -0.5, key)
+        attended = self.product("bhqk,bhkd->bhqd", ops.softmax(affinity + padding), value)
+        return ops.reshape(ops.swapaxes(attended, 1, 2), x.shape)
 
     def _by_head(self, x: Tensor) -> Tensor:
-        _, length, width = x.shape
-        return ops.swapaxes(ops.reshape(x, (-1, length, self.heads, width // self.heads)), 1, 2)
+        return ops.swapaxes(ops.reshape(x, (*x.shape[:2], self.heads, -1)), 1, 2)
 
 
 class Encoder:
-    def __init__(self, owner: Network, name: str, shape: Architecture, shared: Embeddings | None = None) -> None:
-        self.embeddings = shared or Embeddings(owner, f"{name}.embeddings", shape)
+    def __init__(self, owner: Network, shape: Architecture, prefix: str = "", shared: Embeddings | None = None) -> None:
+        self.embeddings = shared or Embeddings(owner, shape)
         self.project = None
         if shape.embedding_size != shape.hidden_size:
-            self.project = Linear(owner, f"{name}.embeddings_project", shape.embedding_size, shape.hidden_size)
-        self.blocks = [Block(owner, f"{name}.encoder.layer.{n}", shape) for n in range(shape.num_hidden_layers)]
+            self.project = Linear(owner, f"{prefix}embeddings_project", shape.embedding_size, shape.hidden_size)
+        self.blocks = [Block(owner, f"{prefix}encoder.layer.{n}", shape) for n in range(shape.num_hidden_layers)]
 
-    def __call__(self, ids: Tensor, first: int | None = None) -> Tensor:
-        """The states of all positions, or of the `first` few, which spares most of the last block's work."""
-        padding = ops.cast(ops.equal(ids, PAD), "float32")[:, None, None, :] * -1e9
+    def __call__(self, ids: Tensor, present: Tensor) -> Tensor:
+        """The state of each token. `present` is 0 for padding and 1 elsewhere."""
+        padding = (present[:, None, None, :] - 1) * 1e9
         x = self.embeddings(ids)
         if self.project:
             x = self.project(x)
-        for block in self.blocks[:-1]:
-            x = block(x, x, padding)
-        return self.blocks[-1](x[:, :first], x, padding)
+        for block in self.blocks:
+            x = block(x, padding)
+        return x
 
 
-class SequenceClassifier(Network):
-    """Rows of token ids to the logits of (bad, good)."""
+class TokenClassifier(Network):
+    def __init__(self, shape: Architecture, given: Weights, dtype: str, learns: bool = True) -> None:
+        super().__init__(given, dtype, learns)
+        self.encoder = Encoder(self, shape)
+        self.head = Linear(self, "classifier", shape.hidden_size, len(LABELS))
 
-    def __init__(self, shape: Architecture) -> None:
-        super().__init__()
-        self.encoder = Encoder(self, "electra", shape)
-        self.dense = Linear(self, "classifier.dense", shape.hidden_size, shape.hidden_size)
-        self.out = Linear(self, "classifier.out_proj", shape.hidden_size, 2)
+    def logits(self, batch: dict[str, Tensor]) -> Tensor:
+        """Of (bad, good), for each token."""
+        return self.head(self.encoder(batch["ids"], batch["present"]))
 
-    def call(self, ids: Tensor) -> Tensor:
-        return self.out(gelu(self.dense(self.encoder(ids, first=1)[:, 0])))
-
-    def compute_loss(self, x: Tensor = None, y: Tensor = None, y_pred: Tensor = None, *_: Any, **__: Any) -> Tensor:
-        return ops.mean(ops.sparse_categorical_crossentropy(y, y_pred, from_logits=True))
+    def loss(self, batch: dict[str, Tensor]) -> Tensor:
+        """Each window counts the same, however short it is."""
+        logits, present = self.logits(batch), batch["present"]
+        losses = ops.binary_crossentropy(batch["good"], logits[..., GOOD] - logits[..., BAD], from_logits=True)
+        return ops.mean(ops.sum(losses * present, axis=1) / ops.sum(present, axis=1))

@@ -1,74 +1,76 @@
-"""Replaced-token detection: a small generator fills in masked tokens, and the encoder finds its wrong guesses."""
+"""Pre-training that resumes. The text is tokenized once into a file, so its size does not bound memory."""
 
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from pathlib import Path
 
 import numpy as np
+import xxhash
 
-from .electra_backend import ops
-from .electra_network import Encoder, Linear, Network, Norm, Tensor, gelu
-from .electra_settings import Architecture
-from .electra_tokenizer import MASK
+from ..corpus.errors import UsageError
+from ..corpus.files import atomically, name_for
+from .electra_checkpoint import Checkpoint
+from .electra_detection import ReplacedTokenDetection, choose_masked
+from .electra_devices import Batch, Devices
+from .electra_fitting import Progress, Stage, fit
+from .electra_settings import WINDOW, ElectraSettings
+from .electra_tokenizer import Tokenizer
+from .electra_windows import WIDTH, framed
+from .passages import digest_texts
 
-MASKED_SHARE = 0.15
-DETECTION_WEIGHT = 50.0
-GENERATOR_NARROWING = 4
+Texts = Callable[[], Iterable[str]]  # reads them anew at each call
 
-
-def mask(ids: np.ndarray, random: np.random.Generator) -> dict[str, np.ndarray]:
-    """The input of one step, from unpadded rows. All chance is drawn here, so a seed fixes it on any device."""
-    rows, length = ids.shape
-    inner_positions = np.tile(np.arange(1, length - 1, dtype=np.int32), (rows, 1))
-    positions = random.permuted(inner_positions, axis=1)[:, : round(MASKED_SHARE * length)]
-    return {"ids": ids, "positions": positions, "draws": random.random(positions.shape, np.float32)}
-
-
-class ReplacedTokenDetection(Network):
-    """The output of `mask` to each row's loss. `token_counts` gives the generator's first guesses."""
-
-    def __init__(self, shape: Architecture, token_counts: np.ndarray) -> None:
-        super().__init__(seed=1)
-        self.encoder = Encoder(self, "electra", shape)
-        self.dense = Linear(self, "discriminator_predictions.dense", shape.hidden_size, shape.hidden_size)
-        self.detect = Linear(self, "discriminator_predictions.dense_prediction", shape.hidden_size, 1)
-        narrow = _narrowed(shape)
-        self.generator = Encoder(self, "generator", narrow, shared=self.encoder.embeddings)
-        self.to_embedding = Linear(self, "generator_predictions.dense", narrow.hidden_size, shape.embedding_size)
-        self.norm = Norm(self, "generator_predictions", shape.embedding_size, shape.layer_norm_eps)
-        # The generator starts out knowing which tokens are common.
-        self.token_bias = self.constant("generator_lm_head.bias", np.log(token_counts + 1.0))
-
-    def call(self, inputs: dict[str, Tensor]) -> Tensor:
-        ids, positions = inputs["ids"], inputs["positions"]
-        places = ops.one_hot(positions, ids.shape[1], dtype="float32")
-        originals = ops.take_along_axis(ids, positions, axis=1)
-        logits = self._guess(_put(ids, places, ops.full_like(originals, MASK)), places)
-        corrupted = _put(ids, places, _sample(logits, inputs["draws"]))
-        replaced = ops.cast(ops.not_equal(corrupted, ids), "float32")
-        detected = self.detect(gelu(self.dense(self.encoder(corrupted))))[..., 0]
-        guess_loss = ops.sparse_categorical_crossentropy(originals, logits, from_logits=True)
-        detection_loss = ops.binary_crossentropy(replaced, detected, from_logits=True)
-        return ops.mean(guess_loss, axis=1) + DETECTION_WEIGHT * ops.mean(detection_loss, axis=1)
-
-    def compute_loss(self, x: Tensor = None, y: Tensor = None, y_pred: Tensor = None, *_: Any, **__: Any) -> Tensor:
-        return ops.mean(y_pred)
-
-    def _guess(self, masked: Tensor, places: Tensor) -> Tensor:
-        states = self.norm(gelu(self.to_embedding(ops.matmul(places, self.generator(masked)))))
-        return ops.matmul(states, ops.transpose(self.encoder.embeddings.words)) + self.token_bias
+_USUAL_STEPS, _USUAL_EPOCHS = 700, 2
+_RATE = 2  # against that of fine-tuning
+_AT_ONCE = 100_000  # characters or tokens
 
 
-def _narrowed(shape: Architecture) -> Architecture:
-    widths = ("hidden_size", "intermediate_size", "num_attention_heads")
-    return shape.model_copy(update={name: max(1, getattr(shape, name) // GENERATOR_NARROWING) for name in widths})
+def pretrain(
+    start: Checkpoint, texts: Texts, work: Path, settings: ElectraSettings, devices: Devices, progress: Progress
+) -> Checkpoint:
+    """Goes on from where a call with the same start, text and settings stopped, by its files in `work`."""
+    tokenizer, rows, most_steps = (
+        start.tokenizer,
+        settings.batch * len(devices),
+        settings.pretrain_steps or _USUAL_STEPS,
+    )
+    stream, name = _token_stream(texts, tokenizer, most_steps * rows * WIDTH, work)
+    steps = settings.pretrain_steps or min(most_steps, _USUAL_EPOCHS * len(stream) // (rows * WIDTH) + 1)
+    parts = (stream[at : at + _AT_ONCE] for at in range(0, len(stream), _AT_ONCE))
+    counts = sum((np.bincount(part, minlength=len(tokenizer)) for part in parts), np.zeros(len(tokenizer), int))
+    tokens, rate = tokenizer.vocabulary_of([np.flatnonzero(counts)]), _RATE * settings.rate_for(start.architecture)
+    mask = int(np.searchsorted(tokens, tokenizer.mask))
+    network = partial(ReplacedTokenDetection, mask=mask, token_counts=counts[tokens])
+    state = work / f".{name_for(name, start.architecture, _digest(start), rows, steps, rate)}.safetensors"
+    stage = Stage("pre-training", network, partial(_batches, stream, rows, tokenizer), tokens, steps, rate, state)
+    trained = fit(start, stage, devices, progress)
+    return replace(trained, weights={name: array for name, array in trained.weights.items() if "generator" not in name})
 
 
-def _put(ids: Tensor, places: Tensor, tokens: Tensor) -> Tensor:
-    """`ids` with each of `tokens` at its one-hot place."""
-    places = ops.cast(places, "int32")
-    return ids * (1 - ops.sum(places, axis=1)) + ops.sum(places * tokens[..., None], axis=1)
+def _digest(start: Checkpoint) -> list[str]:
+    return [xxhash.xxh3_128_hexdigest(array.tobytes()) for _, array in sorted(start.weights.items())]
 
 
-def _sample(logits: Tensor, draws: Tensor) -> Tensor:
-    """The token at which the cumulative probability passes each uniform draw."""
-    cumulative = ops.cumsum(ops.softmax(ops.stop_gradient(logits)), axis=-1)
-    return ops.sum(ops.cast(cumulative[..., :-1] < draws[..., None], "int32"), axis=-1)
+def _token_stream(texts: Texts, tokenizer: Tokenizer, enough: int, work: Path) -> tuple[np.ndarray, str]:
+    """The texts end to end, so that no step is spent on padding, and a name for them."""
+    name = name_for(digest_texts(texts()), tokenizer.to_json(), enough)
+    work.mkdir(parents=True, exist_ok=True)
+    if not (path := work / f".{name}.tokens").exists():
+        with atomically(path) as partial, partial.open("wb") as file:
+            for part in (text[at : at + _AT_ONCE] for text in texts() for at in range(0, len(text), _AT_ONCE)):
+                file.write(np.append(tokenizer.encode(part), tokenizer.sep).astype(np.int32).tobytes())
+                if file.tell() >= 4 * enough:
+                    break
+    if (found := path.stat().st_size // 4) < WIDTH:
+        raise UsageError(f"Pre-training needs at least {WIDTH} tokens, and its text has {found}. Give more text.")
+    return np.memmap(path, np.int32, "r"), name
+
+
+def _batches(stream: np.ndarray, rows: int, tokenizer: Tokenizer, first_step: int) -> Iterator[Batch]:
+    """A step's batch depends on its number alone."""
+    for step in count(first_step):
+        random = np.random.default_rng(step)
+        chosen = [stream[start : start + WIDTH] for start in random.integers(len(stream) - WIDTH + 1, size=rows)]
+        yield framed(chosen, WINDOW, tokenizer) | choose_masked(rows, WINDOW, random)

@@ -2,7 +2,6 @@
 
 import re
 import struct
-import unicodedata
 from abc import ABC, abstractmethod
 from bisect import bisect
 from collections import Counter
@@ -14,6 +13,7 @@ from pathlib import Path
 import pycld2
 
 from ..corpus.errors import UsageError
+from ..text.accents import composed
 from .language_codes import UNDETERMINED, label_code
 
 VERSION = 1
@@ -138,7 +138,7 @@ def _is_faint(text: str) -> bool:
 
 def guess_languages(words: str) -> list[str]:
     """Every language that the built-in detector sees a trace of in a few bare words, the likeliest first."""
-    _, _, found = pycld2.detect(unicodedata.normalize("NFC", words), isPlainText=True, bestEffort=True)
+    _, _, found = pycld2.detect(composed(words), isPlainText=True, bestEffort=True)
     return [label_code(label) for _, label, _, _ in found if label != "un" and not label.startswith("xx")]
 
 
@@ -198,9 +198,7 @@ def _sample_lines(lines: list[str], count: int) -> list[tuple[str, float]]:
 
 
 def _readable(text: str) -> str:
-    # In blocks, because composing a run of accents takes quadratic time.
-    composed = "".join(unicodedata.normalize("NFC", text[at : at + 1000]) for at in range(0, len(text), 1000))
-    return _UNREADABLE.sub(" ", composed).replace("\N{SOFT HYPHEN}", "")
+    return _UNREADABLE.sub(" ", composed(text)).replace("\N{SOFT HYPHEN}", "")
 
 
 @cache

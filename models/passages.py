@@ -4,9 +4,11 @@ import heapq
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
 import xxhash
 
 from ..corpus.errors import UsageError
+from ..corpus.training_text import Labelled
 
 FEWEST_CHARACTERS = 10_000
 _SHORTEST, _USUAL, _LONGEST = 400, 1200, 2000
@@ -47,6 +49,21 @@ def sample_crawl(texts: Iterable[str]) -> list[str]:
 
 def text_hash(text: str) -> int:
     return xxhash.xxh3_64_intdigest(text.encode("utf-8", "replace"))
+
+
+def digest_texts(texts: Iterable[str]) -> str:
+    digest = xxhash.xxh3_128()
+    for text in texts:
+        digest.update(text.encode("utf-8", "replace") + b"\0")
+    return digest.hexdigest()
+
+
+def bad_characters(row: Labelled) -> np.ndarray:
+    """Those in its spans. Without spans, a bad text is bad throughout."""
+    is_bad = np.full(len(row.text), not row.label and not row.spans)
+    for start, end, _ in row.spans:
+        is_bad[start:end] = True
+    return is_bad
 
 
 def hold_out(passages: Sequence[str]) -> tuple[list[str], list[str]]:

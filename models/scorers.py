@@ -1,5 +1,6 @@
 """The scorers that run on a CPU, loaded from a folder that `crawlsift train` wrote."""
 
+import copy
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -44,6 +45,11 @@ class Scorers:
         """Loaded once a process, and again if the folder is trained anew."""
         card = Path(folder).absolute() / CARD_FILE
         return _load(card.parent, card.read_bytes() if card.is_file() else b"")
+
+    def judging_by(self, combined: Combined) -> "Scorers":
+        other = copy.copy(self)
+        other._combined = combined
+        return other
 
     def score(self, texts: Sequence[str]) -> dict[str, Sequence]:
         """The columns of `Scores`, and `perplexity_bucket`. A text's scores do not depend on the others."""

@@ -18,7 +18,7 @@ from .combined_training import Example, with_labels, without_labels
 from .features import Features, Reader
 from .grammar import train_grammar
 from .kneser_ney import write_arpa
-from .passages import hold_out, sample_crawl, sample_passages
+from .passages import bad_characters, hold_out, sample_crawl, sample_passages
 from .perplexity import NgramModel, piece_names, train_tokenizer
 from .profiling import derive_profile
 from .train_settings import Normaliser, ScorerSettings
@@ -32,6 +32,7 @@ _BUCKET_QUANTILES = (0.3, 0.6)  # CCNet's
 @dataclass(frozen=True)
 class Trained:
     combined: Combined
+    unaided: Combined  # as it was before any labels corrected it
     limits: dict[str, float]
     buckets: tuple[float, float]
     out_of_fold_scores: np.ndarray  # `quality_score` of each labelled document, from a model fitted without it
@@ -55,9 +56,7 @@ class Groundwork:
         [features] = self.reader.features([row.text])
         if features is None:
             return None
-        is_bad = np.full(len(row.text), not row.label and not row.spans)
-        for start, end, _ in row.spans:
-            is_bad[start:end] = True
+        is_bad = bad_characters(row)
         return Example(features, not row.label, np.array([is_bad[start:end].mean() for start, end in features.spans]))
 
 
@@ -114,7 +113,8 @@ def lay_groundwork(curated: Iterable[str], folder: Path, settings: ScorerSetting
 
 def learn(groundwork: Groundwork, crawled: Sequence[Features], labelled: Sequence[Example | None]) -> Trained:
     examples = [example for example in labelled if example]
-    combined, scores = without_labels(groundwork.unseen, crawled), np.zeros(len(labelled))
+    combined = unaided = without_labels(groundwork.unseen, crawled)
+    scores = np.zeros(len(labelled))
     if examples:
         combined, scores[[example is not None for example in labelled]] = with_labels(
             combined, examples, groundwork.unseen
@@ -123,7 +123,7 @@ def learn(groundwork: Groundwork, crawled: Sequence[Features], labelled: Sequenc
     head, middle = np.quantile([features.perplexity for features in ordinary], _BUCKET_QUANTILES).tolist()
     perplexity = _perplexity_limit(groundwork.unseen, _kept(combined, crawled), examples)
     limits = {"quality/score": SCORE_LIMIT, "quality/perplexity": perplexity}
-    return Trained(combined, limits, (head, middle), scores)
+    return Trained(combined, unaided, limits, (head, middle), scores)
 
 
 def save(language: str, groundwork: Groundwork, trained: Trained, folder: Path, **counts: int) -> None:

@@ -20,6 +20,7 @@ _UNMARKED = "(outside any span)"
 class Outcome(NamedTuple):
     kept: dict[str, list[bool]]  # by filter, for each document; the last filter is the most complete
     spans: list[list[tuple[int, int]]]  # what the combined scorer marked
+    asked: dict[str, list[bool]]  # by chain, whether each document is in its cascade's band
 
 
 def figures(rows: Sequence[Labelled], outcome: Outcome, method: str) -> dict[str, Any]:
@@ -30,6 +31,7 @@ def figures(rows: Sequence[Labelled], outcome: Outcome, method: str) -> dict[str
         "method": method,
         "documents": {"good": int(is_good.sum()), "bad": int((~is_good).sum())},
         "filters": {name: _both_classes(is_good, verdicts) for name, verdicts in kept.items()},
+        "in_cascade_band": {name: round(100 * float(np.mean(asked)), 2) for name, asked in outcome.asked.items()},
         "categories": _categories(rows, kept, outcome.spans),
     }
 
@@ -95,6 +97,8 @@ def print_figures(result: dict[str, Any]) -> None:
     for label in "good", "bad":
         rows = [(name, *map(_interval, each[label].values())) for name, each in result["filters"].items()]
         console.print(_table((f"The {label} class", "precision", "recall", "F1"), rows))
+    for name, share in result["in_cascade_band"].items():
+        console.print(f"The cascade asks ELECTRA about {share:.1f}% of the documents ({name}).", soft_wrap=True)
     if len(result["categories"]) > 1:
         console.print(_category_table(result["categories"], list(result["filters"])))
 

@@ -4,7 +4,7 @@ import random
 import pytest
 from builds import run
 from prose import PARAGRAPHS
-from sample_crawl import article, word_salad
+from sample_crawl import article, word_salad, write_sample
 
 from crawlsift.corpus.training_text import Labelled, Span
 from crawlsift.pipelines.evaluation_figures import Outcome, figures
@@ -70,6 +70,19 @@ def test_the_chain_follows_the_recipe(curated, tmp_path):
     assert strict["combined scorer, with labels"]["counts"]["good_kept"] == 20
 
 
+def test_the_crawl_may_be_a_web_archive(curated, tmp_path):
+    write_sample(tmp_path)
+    result = evaluate(tmp_path, labelled(1), *curated, "--folds", 2, "--crawl", tmp_path / "crawl.warc.gz")
+    assert result["filters"]["whole chain, no labels"]["good"]["f1"]["value"] > 90
+
+
+def test_folds_train_electra_for_a_recipe_that_asks_for_it(curated, tmp_path):
+    settings = "score_all=true", "layers=1", "pretrain_steps=0", "finetune_steps=2"
+    result = evaluate(tmp_path, labelled(1), *curated, "--folds", 2, *(f"--set=electra.{each}" for each in settings))
+    assert {"ELECTRA, no labels", "chain, ELECTRA always, with labels"} <= set(result["filters"])
+    assert result["in_cascade_band"] == {"whole chain, no labels": 0, "whole chain, with labels": 0}
+
+
 def test_stored_models_are_judged_as_a_build_would_judge(curated, tmp_path):
     lessons = "--labels", write_lines(tmp_path / "train.jsonl", labelled(4))
     assert run("train", *curated, *lessons, *NO_ELECTRA, "--output", tmp_path / "models") == 0
@@ -100,7 +113,7 @@ def test_a_wrong_call_is_refused_before_any_work(curated, tmp_path, capsys, flag
 def test_the_figures_of_a_known_table():
     verdicts = [(1, True)] * 80 + [(1, False)] * 20 + [(0, True)] * 10 + [(0, False)] * 40
     rows = [Labelled("0123456789", label, () if label else (Span(0, 8, "Code"),)) for label, _ in verdicts]
-    outcome = Outcome({"some": [kept for _, kept in verdicts], "all": [True] * 150}, [[(6, 10)]] * 150)
+    outcome = Outcome({"some": [kept for _, kept in verdicts], "all": [True] * 150}, [[(6, 10)]] * 150, {})
     result = figures(rows, outcome, "counting")
     good, bad = (result["filters"]["some"][name] for name in ("good", "bad"))
     assert [each["value"] for each in good.values()] == [88.89, 80, 84.21]

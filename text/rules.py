@@ -41,4 +41,5 @@ RULES = (
     Rule("quality/score", "quality_score", "at_least"),
     Rule("quality/perplexity", "perplexity", "at_most"),
     Rule("quality/electra", "electra_score", "at_least"),
+    Rule("quality/sampling", "sampling_exponent", "at_least"),  # the policy derives it from the id and electra_score
 )

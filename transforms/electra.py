@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import apache_beam as beam
@@ -20,9 +19,7 @@ class _ElectraHandler(ModelHandler[Any, Any, Any]):
         self._stage, self._apply = stage, apply
 
     def load_model(self) -> Any:
-        from ..models.electra import ElectraClassifier
-
-        return ElectraClassifier.load(Path(self._stage.model.path))
+        return self._stage.load()
 
     def batch_elements_kwargs(self) -> dict[str, Any]:
         """An element is a shard or a batch already."""

@@ -1,13 +1,18 @@
 """The stage that asks ELECTRA. It imports neither Beam nor TensorFlow."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
+from ..models.cascade import in_band
+from ..models.electra_settings import Device, Precision
 from .stages import Columns, Stored
+
+if TYPE_CHECKING:
+    from ..models.electra import ElectraClassifier
 
 
 @dataclass(frozen=True)
@@ -16,16 +21,19 @@ class AskElectra:
 
     model: Stored
     band: tuple[float, float] | None = None
-    version: int = field(default=1, init=False)
+    device: Device = "cpu"
+    precision: Precision = "auto"
+    version: int = field(default=2, init=False)
 
-    def __call__(self, batch: Columns, classifier: Any) -> Columns:
-        asked = in_band(batch, self.band) if self.band else np.ones(len(batch["text"]), bool)
+    def load(self) -> "ElectraClassifier":
+        from ..models.electra import ElectraClassifier
+
+        return ElectraClassifier.load(Path(self.model.path), self.device, self.precision)
+
+    def __call__(self, batch: Columns, classifier: "ElectraClassifier") -> Columns:
+        asked = np.ones(len(batch["text"]), bool)
+        if self.band:
+            asked = in_band(batch["quality_score"].to_numpy(zero_copy_only=False), self.band)
         scores = np.zeros(len(asked))
-        if asked.any():
-            scores[asked] = classifier.score(batch["text"].filter(asked).to_pylist())
+        scores[asked] = classifier.score(batch["text"].filter(asked).to_pylist())
         return {"electra_score": pa.array(scores, mask=~asked)}
-
-
-def in_band(batch: Columns, band: Sequence[float]) -> np.ndarray:
-    scores = batch["quality_score"].to_numpy(zero_copy_only=False)
-    return (band[0] <= scores) & (scores <= band[1])

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import xxhash
 
-from ..models.cascade import Cascade
+from ..models.cascade import Cascade, in_band
 from ..models.language_codes import UNDETERMINED
 from ..text.rules import RULES
-from .electra_stage import in_band
-from .stages import Columns, typed
+from .stages import Columns
 
 OTHERS = "*"  # the key of the limits for every language that has none of its own
 
@@ -21,13 +21,6 @@ class Policy:
     language: str  # or "any"
     limits: Mapping[str, Mapping[str, float]]  # language -> rule -> limit
     cascade: Cascade | None = None
-
-    def __call__(self, batch: Columns) -> Columns:
-        """As a last stage: the reasons, and the text to publish. What a rule threw out is shown whole."""
-        reasons = self.reasons(batch)
-        rejected = pa.array(map(bool, reasons), pa.bool_())
-        text = pc.call_function("if_else", [rejected, batch.get("uncleaned_text", batch["text"]), batch["text"]])
-        return {**typed({"reasons": reasons}), "text": text}
 
     def reasons(self, batch: Columns) -> list[list[str]]:
         """Every reason that each document has, duplicates aside."""
@@ -51,20 +44,44 @@ class Policy:
     def _broken_rules(self, batch: Columns, languages: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         present, positions = np.unique(languages, return_inverse=True)
         tables = [self.limits.get(language, self.limits[OTHERS]) for language in present]
-        unsure = np.zeros(len(languages), bool)
-        if self.cascade and self.cascade.band:
-            unsure = in_band(batch, self.cascade.band) & (languages == self.cascade.language)
+        if "electra_score" in batch and any("quality/sampling" in table for table in tables):
+            batch = {**batch, "sampling_exponent": _sampling_exponents(batch)}
+        needed = self._needed_of_electra(batch, languages)
         for rule in RULES:
             if rule.measure not in batch:
                 continue
             # A missing limit and a missing value are both NaN, which breaks no comparison.
             limits = np.array([table.get(rule.name, np.nan) for table in tables])[positions]
-            if self.cascade and rule.name == "quality/score":
-                limits[unsure] = np.nan
-            if self.cascade and rule.name == "quality/electra":
-                limits[unsure & np.isnan(limits)] = self.cascade.threshold
-            values = batch[rule.measure].to_numpy(zero_copy_only=False)
+            if rule.name == "quality/score":
+                limits[~np.isnan(needed)] = np.nan
+            if rule.name == "quality/electra":
+                limits = np.fmax(limits, needed)
+            values = _numbers(batch[rule.measure])
             yield rule.name, values < limits if rule.keeps == "at_least" else values > limits
+
+    def _needed_of_electra(self, batch: Columns, languages: np.ndarray) -> np.ndarray:
+        """The `electra_score` that keeps each document in the cascade's band, and NaN for the others."""
+        if not self.cascade or not self.cascade.band:
+            return np.full(len(languages), np.nan)
+        scores = _numbers(batch["quality_score"])
+        unsure = in_band(scores, self.cascade.band) & (languages == self.cascade.language)
+        return np.where(unsure, self.cascade.needed(scores), np.nan)
+
+
+def _sampling_exponents(batch: Columns) -> pa.Array:
+    """GPT-3 keeps a document with probability (2 - score) ** -9. This is the highest exponent that would keep it.
+
+    The draw is a hash of the id, or of the text where there is none.
+    """
+    keys = pc.call_function("coalesce", [batch["id"], batch["text"].cast(batch["id"].type)]).to_pylist()
+    # The seed keeps these draws apart from other samples by the same id.
+    draws = np.array([xxhash.xxh3_64_intdigest(key.encode(), seed=3) + 1 for key in keys], float) / 2**64
+    with np.errstate(divide="ignore"):
+        return pa.array(-np.log(draws) / np.log(2 - _numbers(batch["electra_score"])))
+
+
+def _numbers(column: pa.Array) -> np.ndarray:
+    return column.to_numpy(zero_copy_only=False)
 
 
 def _is_blank(texts: object) -> np.ndarray:
