@@ -6,14 +6,19 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow.parquet as pq
+from apache_beam.runners.portability.fn_api_runner.execution import GroupingBuffer
 from fineweb import PEER
-from scale import peak_megabytes
-from timing import building, cost, spread
+from memory import peak_megabytes
+from timing import Command, building, cost, spread
 
-DEDUP = building("--recipe", "dedup", "--language", "any", "--workers", 2)
+from crawlsift.pipelines.cli import main as crawlsift
+
+FLAGS = "--recipe", "dedup", "--language", "any"
+DEDUP = building(*FLAGS, "--workers", 2)
 RNG = np.random.default_rng(0)
 WORDS = np.array(["".join(RNG.choice(list("abcdefghijklmnopqrstuvwxyz"), 6)) for _ in range(50_000)], object)
 
@@ -29,7 +34,7 @@ def write(folder: Path, rows: Iterable[tuple[object, list[str]]]) -> Path:
     return folder
 
 
-def accuracy(scratch: Path, pairs: int = 20_000) -> None:
+def accuracy(scratch: Path, args: argparse.Namespace, pairs: int = 20_000) -> None:
     def rows() -> Iterator[tuple[str, list[str]]]:
         for percent in (65, 70, 75, 80, 85, 90):
             for number in range(pairs):
@@ -52,25 +57,66 @@ def documents(count: int) -> Iterator[tuple[int, list[str]]]:
         yield number, text
 
 
+def near_copies(count: int) -> Iterator[tuple[int, list[str]]]:
+    page = words(200)
+    return ((number, page + words(2)) for number in range(count))
+
+
+def size(scratch: Path, args: argparse.Namespace) -> None:
+    inputs = {f"{count:,} documents": documents(count) for count in (100_000, 1_000_000)}
+    for title, rows in (inputs | {"100,000 near copies of one page": near_copies(100_000)}).items():
+        source = write(scratch / title, rows)
+        peaks = peak_megabytes(DEDUP, source, source / "out")
+        print(f"{title}: {cost(DEDUP, source / 'rows.jsonl').wall:.1f} s on two workers, peak MB {peaks}")
+
+
+def shuffle(scratch: Path, args: argparse.Namespace, count: int = 100_000) -> None:
+    """Counts the encoded bytes that enter every GroupByKey."""
+    sizes, append = [], GroupingBuffer.append
+
+    def counted(buffer: GroupingBuffer, data: bytes) -> None:
+        sizes.append(len(data))
+        append(buffer, data)
+
+    for title, rows in {"a fifth are copies": documents(count), "all are copies": near_copies(count)}.items():
+        sizes.clear()
+        source = write(scratch / title, rows)
+        with patch.object(GroupingBuffer, "append", counted):
+            crawlsift(["build", str(source), "--output", str(source / "out"), *FLAGS, "--workers", "1"])
+        print(f"{title}: {sum(sizes) / count:.0f} bytes shuffled for each document")
+
+
+def peers(scratch: Path, args: argparse.Namespace) -> None:
+    """CPU on one core. datatrove gets fewer documents, since it is slow."""
+    python, ours = args.peer_python, building(*FLAGS, "--workers", 1)
+    sources = {count: write(scratch / str(count), documents(count)) for count in (10, 40_000, 400_000)}
+    others: dict[str, tuple[Command, int]] = {
+        "datatrove": (lambda texts, output: [python, PEER, "dedup", texts, output], 40_000),
+        "rensa": (lambda texts, output: [python, PEER.with_name("rensa_dedup.py"), texts, output], 400_000),
+    }
+
+    def microseconds(command: Command, count: int) -> np.ndarray:
+        whole, start_up = (cost(command, sources[each]).cpu for each in (count, 10))
+        return np.array([whole - start_up, whole]) / count * 1e6
+
+    cost(ours, sources[40_000])  # fills the compiler's cache
+    rounds = [[microseconds(*each) for each in ((ours, 400_000), *others.values())] for _ in range(args.rounds)]
+    own, *theirs = np.array(rounds).transpose(1, 2, 0)
+    print(f"crawlsift: {spread(own[0])} microseconds a document, start-up subtracted")
+    for name, found in zip(others, theirs, strict=True):
+        print(f"{name}: {spread(found[0] / own[0])} times ours; {spread(found[1] / own[1])} with start-up")
+
+
 def main() -> None:
+    checks = {check.__name__: check for check in (accuracy, size, shuffle, peers)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--datatrove-python", help="also time datatrove's MinHash, on 20,000 documents")
+    parser.add_argument("--peer-python", required=True, help="of an environment that has datatrove and rensa")
+    parser.add_argument("--only", choices=checks, nargs="+", default=list(checks))
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        scratch, page = Path(name), words(200)
-        accuracy(scratch)
-        inputs = {f"{count:,} documents": documents(count) for count in (100_000, 1_000_000)}
-        inputs["100,000 near copies of one page"] = ((number, page + words(2)) for number in range(100_000))
-        for title, rows in inputs.items():
-            source = write(scratch / title, rows)
-            peaks = {role: round(size) for role, size in peak_megabytes(DEDUP, source, source / "out").items()}
-            print(f"{title}: {cost(DEDUP, source / 'rows.jsonl').wall:.1f} s on two workers, peak MB {peaks}")
-        if args.datatrove_python:
-            source = write(scratch / "peer", documents(20_000))
-            peer = lambda texts, output: [args.datatrove_python, PEER, "dedup", texts, output]  # noqa: E731
-            ours = building("--recipe", "dedup", "--language", "any", "--workers", 1)
-            ratios = [cost(peer, source).cpu / cost(ours, source).cpu for _ in range(2)]
-            print(f"datatrove takes {spread(ratios)} times our CPU, start-up included")
+    for name in args.only:
+        with tempfile.TemporaryDirectory() as scratch:
+            checks[name](Path(scratch), args)
 
 
 if __name__ == "__main__":

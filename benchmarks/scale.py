@@ -1,15 +1,13 @@
 """The cost of saying no to other languages, the gain from a second worker, memory, and start-up. Linux only."""
 
 import argparse
-import subprocess
 import tempfile
 import time
-from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
 
 from crawls import distinct_pages, write_crawl
-from timing import CRAWLSIFT, Command, bodies, building, cost, spread
+from memory import peak_megabytes
+from timing import CRAWLSIFT, bodies, building, cost, spread
 
 ENGLISH = "--recipe", "fineweb", "--language", "en"
 
@@ -39,25 +37,7 @@ def memory(warcs: Path, scratch: Path, rounds: int) -> None:
     for pages in (2000, 20_000):
         crawl = write_crawl(scratch / str(pages), distinct_pages(warcs), [pages])
         peaks = peak_megabytes(building(*ENGLISH, "--workers", 2), crawl, scratch / f"out{pages}")
-        print(f"{pages:,} pages: peak MB", {role: round(size) for role, size in peaks.items()})
-
-
-def peak_megabytes(command: Command, source: Path, output: Path) -> dict[str, float]:
-    """The highest resident size of a process in each role."""
-    peaks = defaultdict(float)
-    arguments = list(map(str, command(source, output)))
-    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as build:
-        while build.poll() is None:
-            family = [(build.pid, 0)]
-            for pid, depth in family:
-                with suppress(OSError, IndexError):
-                    for children in Path(f"/proc/{pid}/task").glob("*/children"):
-                        family += [(int(child), depth + 1) for child in children.read_text().split()]
-                    size = int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1000
-                    role = ("driver", "worker", "its parser")[depth]
-                    peaks[role] = max(peaks[role], size)
-            time.sleep(0.1)
-    return peaks
+        print(f"{pages:,} pages: peak MB {peaks}")
 
 
 def start_up(warcs: Path, scratch: Path, rounds: int) -> None:

@@ -41,6 +41,8 @@ def instant(date: str | None) -> float:
 
 def without_surrogates(text: str) -> str:
     """JSON escapes and file names can hold half a surrogate pair, which neither Arrow nor Beam can encode."""
+    if text.isascii():
+        return text
     try:
         text.encode()
     except UnicodeEncodeError:

@@ -1,12 +1,12 @@
 """What a reader finds in an input: a page to extract, a finished text, or a record to count and pass."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 MAX_BODY_BYTES = 16 << 20  # of a page, stored or inflated, a text, or a JSON line
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
+class Origin(NamedTuple):
     """Where a record came from. `(source, offset)` is unique, which `id` need not be."""
 
     id: str

@@ -70,6 +70,7 @@ def _run(call: BuildCall, plan: Plan, chain: Chain, runner: Runner) -> dict[str,
         folder.tidy(previous)
         terminal.say("Nothing has changed since the last build.")
         return {}
+    runner.prepare(shards)
     from .graph import build_corpus
 
     dedup, unreadable = call.recipe.dedup, dict(sorted(plan.unreadable.items()))

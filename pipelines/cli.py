@@ -1,6 +1,8 @@
 """The command line. Each command imports what it needs, so that --help answers at once."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import re
@@ -10,6 +12,7 @@ from typing import Any, NoReturn
 
 from ..corpus.errors import CrawlsiftError, UsageError
 from .beam_options import split_flags
+from .worker_parent import GC_THRESHOLD
 
 _SETTINGS = ("inputs", "output", "language", "language_model", "models", "curated", "labels", "workers")
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -110,6 +113,8 @@ def _run(arguments: list[str]) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    gc.set_threshold(GC_THRESHOLD)
+    atexit.register(gc.freeze)  # spares the last collections
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     logging.getLogger("apache_beam").setLevel(logging.CRITICAL + 1)
     logging.getLogger().addHandler(logging.NullHandler())  # Beam logs through the root logger too

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..corpus.errors import CrawlsiftError, UsageError
 from ..transforms.shards import Shard
-from . import terminal
+from . import terminal, worker_parent
 from .beam_options import is_local
 
 _WORTH_A_WORKER = 4 << 20  # bytes of input that take about as long as starting one
@@ -28,6 +28,11 @@ class Runner:
         if self.beam_flags:
             self._pipeline([])
 
+    def prepare(self, shards: Sequence[Shard]) -> None:
+        """Lets the workers start while this process imports Beam."""
+        if not self.beam_flags and self._workers(shards) > 1:
+            worker_parent.running()
+
     def run(self, graph: Callable[[Any], object], shards: Sequence[Shard], finishing: str) -> None:
         pipeline = self._pipeline(shards)
         graph(pipeline)
@@ -44,7 +49,7 @@ class Runner:
         import apache_beam as beam
         from apache_beam.options.pipeline_options import PipelineOptions
 
-        from .local_runner import LocalRunner, all_cores
+        from .local_runner import LocalRunner
 
         options = PipelineOptions(list(self.beam_flags))
         given = options.get_all_options(drop_default=True)
@@ -53,9 +58,11 @@ class Runner:
                 return beam.Pipeline(options=options)
             except (ValueError, ImportError) as error:
                 raise UsageError(f"Beam refuses these options: {error}") from None
-        useful = int(sum(map(_work_left, shards)) / _WORTH_A_WORKER)
-        workers = self.workers or given.get("direct_num_workers") or min(all_cores(), useful)
-        return beam.Pipeline(LocalRunner(max(1, min(workers, len(shards)))), options)
+        return beam.Pipeline(LocalRunner(self._workers(shards, given.get("direct_num_workers"))), options)
+
+    def _workers(self, shards: Sequence[Shard], asked_of_beam: int | None = None) -> int:
+        useful = min(worker_parent.all_cores(), int(sum(map(_work_left, shards)) / _WORTH_A_WORKER))
+        return max(1, min(self.workers or asked_of_beam or useful, len(shards)))
 
 
 def _work_left(shard: Shard) -> float:

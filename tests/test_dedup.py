@@ -6,7 +6,6 @@ from builds import build, random_words, write_rows
 from datasketch import MinHash
 from prose import PARAGRAPHS
 
-from crawlsift.text.measures import split
 from crawlsift.text.minhash import signature, similarity
 
 
@@ -36,7 +35,7 @@ def test_similarity_is_as_accurate_as_datasketch():
     rng, ours, theirs = random.Random(0), [], []
     for _ in range(150):
         texts = pair(rng, rng.randint(1, 200), rng.randint(1, 50))
-        ours.append(similarity(*(signature(split(text)[1], 5) for text in texts)) - jaccard(*texts))
+        ours.append(similarity(*(signature(text, 5) for text in texts)) - jaccard(*texts))
         one, other = MinHash.bulk([[shingle.encode() for shingle in shingles(text)] for text in texts], num_perm=256)
         theirs.append(one.jaccard(other) - jaccard(*texts))
     assert abs(fmean(ours)) < 0.007

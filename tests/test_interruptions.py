@@ -58,9 +58,9 @@ KILLER = """
 import os, signal, sys
 import crawlsift.pipelines.build, crawlsift.pipelines.graph, crawlsift.pipelines.local_runner
 from crawlsift.pipelines.cli import main
-from crawlsift.text import measures, minhash
+from crawlsift.text import minhash
 
-minhash.signature(measures.split("warm")[1], 5)
+minhash.signature("warm", 5)
 for line in sys.stdin:
     left, output = int(line.split()[0]), line.split(maxsplit=1)[1].strip()
 
@@ -155,7 +155,7 @@ def started_build(inputs, output):
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     while not staged(output) and process.poll() is None:
         time.sleep(0.005)
-    return process, children(process.pid)
+    return process, [worker for parent in children(process.pid) for worker in children(parent)]
 
 
 def test_a_dead_worker_fails_the_build_and_the_next_finishes_it(inputs, tmp_path):

@@ -2,11 +2,13 @@
 
 import unicodedata
 
-_BLOCK = 2000
+_BLOCK = 500
 
 
 def composed(text: str) -> str:
     """NFC, in blocks that end at a space where they can: a long run of accents takes quadratic time otherwise."""
+    if text.isascii():
+        return text
     blocks, start = [], 0
     while start < len(text):
         space = text.find(" ", start + _BLOCK, start + 2 * _BLOCK)

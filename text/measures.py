@@ -109,9 +109,11 @@ def _count_lines(codes: np.ndarray, tokens: Tokens, lines: np.ndarray) -> tuple[
 
 
 @njit(cache=True)
-def _measure(codes: np.ndarray, tokens: Tokens, stop_words: np.ndarray, placeholder: np.ndarray) -> np.ndarray:
-    """In the order of MEASURES, for a text with at least one token."""
+def _measure(codes: np.ndarray, stop_words: np.ndarray, placeholder: np.ndarray) -> np.ndarray:
+    tokens = tokenize(codes)
     size, token_count = len(codes), len(tokens.starts)
+    if not token_count:
+        return np.zeros(len(MEASURES))
     lines, paragraphs = _bounds(codes, tokens, 1), _bounds(codes, tokens, 2)
     line_count, paragraph_count = len(lines) - 1, len(paragraphs) - 1
     words, length, with_letter, hashes, ellipses, curly, placeholders = _count_words(codes, tokens, placeholder)
@@ -144,14 +146,11 @@ def split(text: str) -> tuple[np.ndarray, Tokens]:
     return codes, tokenize(codes)
 
 
-def measure(codes: np.ndarray, tokens: Tokens, stop_words: tuple[str, ...]) -> np.ndarray:
+def measure(text: str, stop_words: tuple[str, ...]) -> np.ndarray:
     """One value for each of MEASURES; all zero for a blank text."""
-    if not len(tokens.starts):
-        return np.zeros(len(MEASURES))
-    return _measure(codes, tokens, word_hashes(stop_words), word_hashes(("lorem", "ipsum")))
+    return _measure(code_points(text), word_hashes(stop_words), word_hashes(("lorem", "ipsum")))
 
 
 def measure_texts(texts: Sequence[str], stop_words: Sequence[str]) -> np.ndarray:
     """A row for each text and a column for each of MEASURES."""
-    rows = [measure(*split(text), tuple(stop_words)) for text in texts]
-    return np.array(rows).reshape(len(texts), len(MEASURES))
+    return np.array([measure(text, tuple(stop_words)) for text in texts]).reshape(len(texts), len(MEASURES))

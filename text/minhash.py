@@ -7,9 +7,9 @@ which `similarity` corrects for.
 import numpy as np
 from numba import njit
 
-from .characters import ALPHANUMERIC
+from .characters import ALPHANUMERIC, code_points
 from .hashing import extend, scramble
-from .tokens import Tokens
+from .tokens import Tokens, tokenize
 
 SIGNATURE_SIZE = 256
 _BANDED = 128  # half the signature finds the candidates; the whole of it judges them
@@ -33,9 +33,13 @@ def _shingles(tokens: Tokens, size: int) -> np.ndarray:
     return shingles
 
 
+def signature(text: str, shingle_size: int) -> np.ndarray:
+    return _signature(code_points(text), shingle_size)
+
+
 @njit(cache=True)
-def signature(tokens: Tokens, shingle_size: int) -> np.ndarray:
-    shingles = _shingles(tokens, shingle_size)
+def _signature(codes: np.ndarray, shingle_size: int) -> np.ndarray:
+    shingles = _shingles(tokenize(codes), shingle_size)
     minima = np.empty(SIGNATURE_SIZE, np.uint8)
     for position in range(SIGNATURE_SIZE):
         seed = scramble(np.uint64(position + 1))

@@ -1,4 +1,4 @@
-"""Split text into words and punctuation, once, for every measure and for MinHash.
+"""Split text into words and punctuation, for every measure and for MinHash.
 
 The published rule limits assume spaCy's tokens, so this cuts where spaCy mostly does.
 """
@@ -106,6 +106,16 @@ def _token_end(codes: np.ndarray, start: int) -> int:
 
 
 @njit(cache=True)
+def _is_plain(kind: Any) -> bool:
+    return kind & ALPHANUMERIC != 0 and kind & (IDEOGRAPH | UNSPACED) == 0
+
+
+@njit(cache=True)
+def _absorb(kind: int, hashed: np.uint64, code: int) -> tuple[int, np.uint64]:
+    return kind | kind_of(code), extend(hashed, np.uint64(lower_case(code)))
+
+
+@njit(cache=True)
 def tokenize(codes: np.ndarray) -> Tokens:
     starts, ends = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
     kinds, hashes = np.empty(len(codes), np.uint8), np.empty(len(codes), np.uint64)
@@ -114,11 +124,15 @@ def tokenize(codes: np.ndarray) -> Tokens:
         if kind_of(codes[at]) & SPACE:
             at += 1
             continue
-        end = _token_end(codes, at)
-        kind, hashed = 0, np.uint64(0)
-        for inside in range(at, end):
-            kind |= kind_of(codes[inside])
-            hashed = extend(hashed, np.uint64(lower_case(codes[inside])))
+        # Most tokens are a run of letters before a space, which needs no look at the rules for cutting.
+        end, kind, hashed = at, 0, np.uint64(0)
+        while end < len(codes) and _is_plain(kind_of(codes[end])):
+            kind, hashed = _absorb(kind, hashed, codes[end])
+            end += 1
+        if end < len(codes) and not kind_of(codes[end]) & SPACE:
+            plain_end, end = end, _token_end(codes, at)
+            for inside in range(plain_end, end):
+                kind, hashed = _absorb(kind, hashed, codes[inside])
         starts[count], ends[count], kinds[count], hashes[count] = at, end, kind, hashed
         count += 1
         at = end

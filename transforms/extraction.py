@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 import pyarrow as pa
 
 from ..corpus.ledger import Ledger
-from ..corpus.records import Oversized, Page, Skipped, Text
+from ..corpus.records import Origin, Oversized, Page, Skipped, Text
 from ..corpus.schema import ORIGIN
 from ..corpus.units import Unit, read_unit
 from ..models import screen
@@ -36,21 +36,25 @@ class Extract:
     def batches(self, unit: Unit, ledger: Ledger) -> Iterator[pa.RecordBatch]:
         chunks = _chunks(self._screened(unit, ledger), _record_size, _BYTES_TO_PARSE)
         rows = (row for chunk in chunks for row in self._rows(chunk))
-        for batch in _chunks(rows, lambda row: len(row["text"]), _CHARACTERS_TO_STAGE):
-            yield pa.RecordBatch.from_pylist(batch, EXTRACTED)
+        for batch in _chunks(rows, lambda row: len(row[1]), _CHARACTERS_TO_STAGE):
+            origins, texts, refusals = zip(*batch, strict=True)
+            columns = dict(zip(Origin._fields, zip(*origins, strict=True), strict=True))
+            yield pa.RecordBatch.from_pydict(columns | {"text": texts, "refusal": refusals}, EXTRACTED)
 
     def _screened(self, unit: Unit, ledger: Ledger) -> Iterator[Page | Text | Oversized]:
         language_screen = _screen(self.screen_for) if self.screen_for else None
+        records = 0
         for record in read_unit(unit):
-            ledger.records += 1
+            records += 1
             if isinstance(record, Skipped):
                 ledger.skip(record)
             elif isinstance(record, Page) and language_screen and not language_screen.might_hold(record):
                 ledger.skip(Skipped("other_language", record.origin.offset))
             else:
                 yield record
+        ledger.records += records
 
-    def _rows(self, records: list[Page | Text | Oversized]) -> Iterator[dict]:
+    def _rows(self, records: list[Page | Text | Oversized]) -> Iterator[tuple[Origin, str, str | None]]:
         pages = (record for record in records if isinstance(record, Page))
         jobs = [Job(self.extractor, page.body, page.content_type, page.origin.url) for page in pages]
         parsed = iter(_parser(self.extractor, threading.get_ident()).map(jobs))
@@ -59,10 +63,9 @@ class Extract:
                 text, refusal = next(parsed) or ("", "extraction/crashed")
             else:
                 text, refusal = (record.text, None) if isinstance(record, Text) else ("", "extraction/too_large")
-            yield {name: getattr(record.origin, name) for name in _ORIGIN_NAMES} | {"text": text, "refusal": refusal}
+            yield record.origin, text, refusal
 
 
-_ORIGIN_NAMES = ORIGIN.names
 _screen = cache(screen.Screen)
 
 

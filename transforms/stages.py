@@ -87,7 +87,7 @@ class LineWindows:
 
 @dataclass(frozen=True)
 class Measure:
-    """From the same tokens, the rule measures if there are `profiles`, and a signature if there is a `shingle_size`."""
+    """The rule measures if there are `profiles`, and a signature if there is a `shingle_size`."""
 
     profiles: Mapping[str, Profile] | None
     shingle_size: int | None = None
@@ -95,23 +95,23 @@ class Measure:
     version: int = field(default=measures.VERSION, init=False)
 
     def __call__(self, batch: Columns) -> Columns:
-        texts, values, signatures = batch["text"].to_pylist(), [], []
-        profiles = _profiles(batch, self.profiles) if self.profiles is not None else None
-        uncleaned = batch["uncleaned_text"].to_pylist() if self.gopher_first else texts
-        for row, text in enumerate(texts):
-            codes, tokens = measures.split(text)
-            if profiles:
-                values.append(measures.measure(codes, tokens, profiles[row].stop_words))
-            if profiles and uncleaned[row] != text:
-                before = measures.measure(*measures.split(uncleaned[row]), profiles[row].stop_words)
-                values[-1][MEASURED_BEFORE_CLEANING] = before[MEASURED_BEFORE_CLEANING]
-            if self.shingle_size:
-                signatures.append(signature(tokens, self.shingle_size).tobytes())
-        columns = typed(dict(zip(MEASURES, np.ascontiguousarray(np.array(values).T), strict=True))) if values else {}
+        texts, columns = batch["text"].to_pylist(), {}
+        if self.profiles is not None:
+            uncleaned = batch["uncleaned_text"].to_pylist() if self.gopher_first else texts
+            values = np.array(list(map(_measured, texts, uncleaned, _profiles(batch, self.profiles))))
+            columns = typed(dict(zip(MEASURES, np.ascontiguousarray(values.T), strict=True)))
         if self.shingle_size:
+            signatures = [signature(text, self.shingle_size).tobytes() for text in texts]
             columns["signature"] = pa.array(signatures, pa.binary(SIGNATURE_SIZE))
             columns["digest"] = pa.array([xxhash.xxh3_64_intdigest(text.encode()) for text in texts], pa.uint64())
         return columns
+
+
+def _measured(text: str, uncleaned: str, profile: Profile) -> np.ndarray:
+    values = measures.measure(text, profile.stop_words)
+    if uncleaned != text:
+        values[MEASURED_BEFORE_CLEANING] = measures.measure(uncleaned, profile.stop_words)[MEASURED_BEFORE_CLEANING]
+    return values
 
 
 @dataclass(frozen=True)
