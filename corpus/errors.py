@@ -19,3 +19,7 @@ class NoInputError(UsageError):
 
 class UnreadableInputError(CrawlsiftError):
     """An input cannot be read at all, as opposed to being damaged in places."""
+
+
+class MissingInputError(UnreadableInputError):
+    """A server says that it has no such file."""

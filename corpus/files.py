@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,13 +10,15 @@ from pathlib import Path
 
 import xxhash
 
+from .places import Place, StorePath
+
 
 def name_for(*parts: object) -> str:
     """A name that changes when the repr of any part does."""
     return xxhash.xxh3_128_hexdigest(repr(parts).encode())
 
 
-def checksum(path: Path) -> str:
+def checksum(path: Place) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -26,9 +29,14 @@ def folder_checksum(folder: Path) -> str:
 
 
 @contextmanager
-def atomically(path: Path, scratch: Path | None = None) -> Iterator[Path]:
+def atomically(path: Place, scratch: Place | None = None) -> Iterator[Path]:
     """A temporary path, in `scratch` or beside `path`, that replaces `path` when the block ends well."""
-    partial = (scratch or path.parent) / f".{uuid.uuid4().hex}.partial"
+    if isinstance(path, StorePath):
+        with tempfile.NamedTemporaryFile(prefix="crawlsift-") as local:
+            yield Path(local.name)
+            path.upload(Path(local.name))
+        return
+    partial = Path(str(scratch or path.parent), f".{uuid.uuid4().hex}.partial")
     try:
         yield partial
         with partial.open("rb") as file:
@@ -36,3 +44,8 @@ def atomically(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_text(path: Place, content: str, scratch: Place | None = None) -> None:
+    with atomically(path, scratch) as partial:
+        partial.write_text(content, "utf-8")

@@ -3,15 +3,18 @@
 import glob
 import hashlib
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import xxhash
 
 from .errors import NoInputError, UnreadableInputError, UsageError
+from .files import name_for
+from .places import Place, is_url
+from .remote_files import RangeFile, Selected, StreamFile
 
 FORMATS = {
     ".warc": "warc",
@@ -24,38 +27,68 @@ FORMATS = {
 }
 _COMPRESSION_SUFFIX = re.compile(r"\.(gz|gzip|zst|zstd)$")
 _BESIDE_CLEAN = ("dirty", "copies", "models", "manifest.json", "README.md")  # a corpus as an input means its clean rows
-_REMOTE = re.compile(r"[a-z][a-z0-9+]+://|cc:", re.IGNORECASE)
+LISTED = "listed"  # the stamp of a file that a listing names, whose size is not asked for and which never changes
 
 
 @dataclass(frozen=True, slots=True)
 class Input:
-    """A file by its resolved path. It counts as changed when its size or stamp does."""
+    """A file by its resolved path or its URL. It counts as changed when its size or stamp does."""
 
     path: str
     size: int
     stamp: str
+    records: tuple[Selected, ...] = ()  # if only these are read
+
+    @property
+    def is_remote(self) -> bool:
+        return is_url(self.path)
+
+
+def is_crawl(pattern: str) -> bool:
+    return pattern[:3].lower() == "cc:"
+
+
+def crawl_path(url: str) -> str:
+    """What a crawl's file is called on every mirror."""
+    return re.sub(r"^.*?/(?=crawl-data/|cc-index/)", "", url)
 
 
 def find_inputs(
-    patterns: Sequence[str], exclude: Path | None = None, extensions: Collection[str] = FORMATS
+    patterns: Sequence[str],
+    exclude: Place | None = None,
+    extensions: Collection[str] = FORMATS,
+    find_remote: Callable[[str], list[Input]] | None = None,
 ) -> tuple[list[Input], list[str]]:
     """The files named, sorted and each once, and the files of other kinds that folders and globs held."""
     wanted: set[Path] = set()
     others: set[Path] = set()
+    remote: dict[str, Input] = {}
+    pattern = ""
     try:
         for pattern in patterns:
-            files, passed_over = _expand(pattern, exclude.resolve() if exclude else None, extensions)
+            if is_url(pattern) or is_crawl(pattern) or extension(pattern) == ".paths":
+                if not find_remote:
+                    raise UsageError(f"{pattern}: only a build's inputs can be remote. Download it first.")
+                remote |= {each.path: each for each in find_remote(pattern) if not each.path.startswith(f"{exclude}/")}
+                continue
+            files, passed_over = _expand(pattern, exclude.resolve() if isinstance(exclude, Path) else None, extensions)
             wanted.update(file.resolve() for file in files)
             others.update(passed_over)
-        inputs = [_describe(file) for file in sorted(wanted, key=str)]
+        inputs = [*map(_describe, sorted(wanted, key=str)), *(remote[url] for url in sorted(remote))]
     except OSError as error:
-        raise UsageError(f"{error.filename}: {error.strerror}. Check the path and its permissions.") from error
+        raise UsageError(
+            f"{error.filename or pattern}: {error.strerror or error}. Check the path and its permissions."
+        ) from error
     return inputs, sorted(str(file) for file in others if file.resolve() not in wanted)
 
 
 @contextmanager
 def open_input(input: Input) -> Iterator[BinaryIO]:
     """The one place where an input is opened. Readers need only `seek`, `tell` and `read`."""
+    if input.is_remote:
+        with (RangeFile if extension(input.path) == ".parquet" else StreamFile)(input.path) as remote:
+            yield cast(BinaryIO, remote)
+        return
     try:
         with Path(input.path).open("rb") as file:
             if file.seek(0, 2) != input.size:
@@ -67,6 +100,9 @@ def open_input(input: Input) -> Iterator[BinaryIO]:
 
 
 def input_checksum(input: Input) -> str:
+    """Of its bytes, or for a remote file of what is known without fetching it."""
+    if input.is_remote:
+        return name_for(crawl_path(input.path), input.stamp, input.records)
     with open_input(input) as file:
         file.seek(0)
         return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # pyright: ignore[reportArgumentType]
@@ -74,12 +110,11 @@ def input_checksum(input: Input) -> str:
 
 def extension(path: str | Path) -> str:
     """The lower-case extension that names the format: `.warc` for `A.WARC.GZ`."""
+    path = str(path).partition("?")[0] if str(path).startswith(("http://", "https://")) else path
     return Path(_COMPRESSION_SUFFIX.sub("", Path(path).name.lower())).suffix
 
 
 def _expand(pattern: str, exclude: Path | None, extensions: Collection[str]) -> tuple[list[Path], list[Path]]:
-    if _REMOTE.match(pattern) or extension(pattern) == ".paths":
-        raise UsageError(f"{pattern}: URLs, crawl names and listings are not supported. Download the files first.")
     if not pattern:
         raise UsageError("An input is an empty string. Name a file, a folder or a glob.")
     path = Path(pattern).expanduser()

@@ -1,13 +1,13 @@
 """manifest.json: the files that are the corpus, and everything that went into them."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from .errors import UsageError
 from .ledger import Ledger
+from .places import Place
 from .units import Unit
 
 FORMAT_VERSION = 1
@@ -58,7 +58,7 @@ class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     counts: Ledger
     files: list[PublishedFile]
-    inputs: dict[str, str]  # path -> XXH3-128 of the file
+    inputs: dict[str, str]  # path -> XXH3-128 of the file, or of a remote one's name and stamp
     unreadable: dict[str, str]  # input -> cause; tried again by the next build
     build: Provenance
     shards: list[PublishedShard]
@@ -68,7 +68,7 @@ class Manifest(BaseModel):
         return json.dumps(self.model_dump(), indent=1)
 
 
-def read_manifest(path: Path) -> Manifest:
+def read_manifest(path: Place) -> Manifest:
     try:
         stored = json.loads(path.read_bytes())
         if stored["format_version"] > FORMAT_VERSION:

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from .files import atomically
 from .ledger import Ledger
+from .places import Place
 
 _WRITE = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
 _ENDING = b"ARROW1"
@@ -22,17 +23,17 @@ class Reading(BaseModel):
     input_checksum: str | None = None
 
 
-def is_whole(path: Path) -> bool:
+def is_whole(path: Place) -> bool:
     """We write a file whole or not at all, but a copy of the corpus can be cut short."""
     try:
         with path.open("rb") as file:
-            file.seek(-len(_ENDING), 2)
-            return file.tell() > 0 and file.read() == _ENDING
-    except OSError:
+            start = file.seek(0, 2) - len(_ENDING)
+            return start > 0 and file.seek(start) == start and file.read() == _ENDING
+    except FileNotFoundError:
         return False
 
 
-def write_extracted(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch], reading: Reading) -> None:
+def write_extracted(path: Place, schema: pa.Schema, batches: Iterable[pa.RecordBatch], reading: Reading) -> None:
     """The ledger is complete only once the batches are, so it rides on a last, empty one."""
     with atomically(path) as partial, pa.ipc.new_file(str(partial), schema, options=_WRITE) as out:
         for batch in batches:
@@ -40,14 +41,14 @@ def write_extracted(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBa
         out.write_batch(pa.RecordBatch.from_pylist([], schema), custom_metadata={"reading": reading.model_dump_json()})
 
 
-def read_reading(path: Path) -> Reading:
-    with pa.OSFile(str(path)) as file:
+def read_reading(path: Place) -> Reading:
+    with _open_file(path) as file:
         reader = _open(file)
         last = reader.get_batch_with_custom_metadata(reader.num_record_batches - 1)
         return Reading.model_validate_json(last.custom_metadata[b"reading"])
 
 
-def write_columns(path: Path, columns: Iterable[Mapping[str, pa.Array]]) -> None:
+def write_columns(path: Place, columns: Iterable[Mapping[str, pa.Array]]) -> None:
     """There must be at least one batch of columns."""
     batches = map(pa.RecordBatch.from_pydict, columns)
     first = next(batches)
@@ -56,10 +57,10 @@ def write_columns(path: Path, columns: Iterable[Mapping[str, pa.Array]]) -> None
             writer.write_batch(batch)
 
 
-def read_columns(paths: Sequence[Path], only: Collection[str] | None = None) -> Iterator[dict[str, pa.Array]]:
+def read_columns(paths: Sequence[Place], only: Collection[str] | None = None) -> Iterator[dict[str, pa.Array]]:
     """The files side by side, a batch at a time. A later file's column replaces an earlier one's."""
     with ExitStack() as stack:
-        files = [stack.enter_context(pa.OSFile(str(path))) for path in paths]
+        files = [stack.enter_context(_open_file(path)) for path in paths]
         readers = [_open(file) for file in files]
         count = readers[0].num_record_batches - 1
         if only:
@@ -68,6 +69,10 @@ def read_columns(paths: Sequence[Path], only: Collection[str] | None = None) -> 
         for number in range(count):
             batches = [reader.get_batch(number) for reader in readers]
             yield {name: batch[name] for batch in batches for name in batch.schema.names}
+
+
+def _open_file(path: Place) -> pa.NativeFile:
+    return pa.OSFile(str(path)) if isinstance(path, Path) else path.open("rb")
 
 
 def _open(file: pa.NativeFile, fields: list[int] | None = None) -> pa.ipc.RecordBatchFileReader:

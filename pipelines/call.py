@@ -6,12 +6,14 @@ from pathlib import Path
 from ..corpus.errors import UsageError
 from ..corpus.folder import CorpusFolder
 from ..corpus.manifest import Manifest, Provenance
+from ..corpus.places import place
 from .recipe import Recipe, Settings, recipe_from
 from .recipe_files import recipe_names, recipe_settings, with_absolute_paths
 
 _THIS_CALL_ONLY = ("output", "workers")
 _TRAINING = ("curated", "labels", "train.")
 _KEPT_ACROSS_RECIPES = ("language", "language_model", "models", "curated", "labels", "train", "electra")
+_KEPT_ACROSS_RECIPES += ("fetch", "index", "block")
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,9 @@ def plain_call(recipe_name: str | None, flags: Settings) -> Recipe:
 def build_call(recipe_name: str | None, flags: Settings) -> BuildCall:
     flags, named = with_absolute_paths(flags, Path.cwd()), recipe_settings(recipe_name or "default")
     output = (named | flags).get("output")
-    if not isinstance(output, str) or "://" in output:
-        raise UsageError("Name a local folder for the corpus with --output.")
-    folder = CorpusFolder(Path(output).resolve())
+    if not isinstance(output, str):
+        raise UsageError("Name a folder for the corpus with --output.")
+    folder = CorpusFolder(place(output))
     previous = folder.manifest()
     name, said, overrides = _full_name(recipe_name or "default"), _without(named, "inputs", *_THIS_CALL_ONLY), flags
     if previous and recipe_name:
@@ -75,7 +77,7 @@ def _named_again(last: Provenance, name: str, named: Settings, flags: Settings) 
 
 
 def _full_name(recipe_name: str) -> str:
-    return recipe_name.lower() if recipe_name.lower() in recipe_names() else str(Path(recipe_name).resolve())
+    return recipe_name.lower() if recipe_name.lower() in recipe_names() else str(place(recipe_name))
 
 
 def _layer(below: Settings, above: Settings) -> Settings:

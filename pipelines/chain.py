@@ -140,4 +140,4 @@ def judge_texts(texts: Sequence[str], recipe: Recipe, models: Path | None) -> pa
         batch |= stage(batch)
     if chain.electra:
         batch |= chain.electra(batch, chain.electra.load())
-    return corpus_rows(batch | Judge(chain.policy)(batch))
+    return corpus_rows({**batch, **Judge(chain.policy)(batch)})

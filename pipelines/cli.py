@@ -14,9 +14,9 @@ from ..corpus.errors import CrawlsiftError, UsageError
 from .beam_options import split_flags
 from .worker_parent import GC_THRESHOLD
 
-_SETTINGS = ("inputs", "output", "language", "language_model", "models", "curated", "labels", "workers")
+_SETTINGS = ("inputs", "output", "language", "language_model", "models", "curated", "labels", "workers", "fetch.sample")
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "--output": {"metavar": "DIR", "help": "the folder to write to"},
+    "--output": {"metavar": "DIR", "help": "the folder to write to; for a corpus, also on s3:// or gs://"},
     "--language": {"metavar": "CODE", "help": "an ISO 639 code such as is, et or eu; `any` turns the filter off"},
     "--recipe": {"metavar": "NAME|FILE", "help": "default, raw, dedup, fineweb, or a .toml file"},
     "--set": {"metavar": "KEY=VALUE", "action": "append", "default": [], "help": "change one setting; repeatable"},
@@ -32,6 +32,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "default": [],
         "help": "take an input's rows out of the corpus",
     },
+    "--sample": {"metavar": "N", "help": "read only N files of each crawl or listing; 0 is all"},
+    "--dry-run": {"action": "store_true", "help": "print the files, bytes and requests that it would take, and stop"},
     "--summary": {"metavar": "FILE", "help": "write how the build ended to this file, as JSON"},
     "--folds": {"metavar": "K", "type": int, "help": "train and test by K-fold cross-validation"},
     "--json": {"metavar": "FILE", "help": "also write the figures to this file"},
@@ -45,6 +47,8 @@ _COMMANDS = {
         "--labels",
         "--models",
         "--remove",
+        "--sample",
+        "--dry-run",
         "--summary",
     ),
     "train": ("train the quality scorers for a language", "--output", *_SHARED, "--crawl", "--labels"),
@@ -67,7 +71,8 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
             command.add_argument(flag, **_OPTIONS[flag])
     build, evaluate = commands.choices["build"], commands.choices["evaluate"]
     build.add_argument("inputs", metavar="INPUT", nargs="*", help="WARC, WET, ARC, JSON Lines or Parquet")
-    build.epilog = "An INPUT is a file, a folder or a glob. Other options, such as --runner, go to Beam."
+    build.epilog = "An INPUT is a file, a folder, a glob, a URL, a .paths listing, or a crawl such as cc:latest. "
+    build.epilog += "Other options, such as --runner, go to Beam."
     evaluate.add_argument("test_labels", metavar="LABELS", help="JSON Lines with `text` and `label` (1 is good)")
     return parser, commands.choices
 
@@ -91,21 +96,30 @@ def _run(arguments: list[str]) -> None:
     from .running import Runner
 
     def flags() -> dict[str, Any]:
-        return assignments(args.set) | {key: value for key in _SETTINGS if (value := getattr(args, key, None))}
+        given = {key: getattr(args, key.rpartition(".")[2], None) for key in _SETTINGS}
+        return assignments(args.set) | {key: value for key, value in given.items() if value}
 
-    if name == "build":
+    def runner(recipe: Any) -> Runner:
+        return Runner(recipe.workers, beam_flags, recipe.fetch)
+
+    if name == "build" and args.dry_run:
+        from .dry_run import dry_run
+
+        call = build_call(args.recipe, flags())
+        dry_run(call, runner(call.recipe), args.remove)
+    elif name == "build":
         from .build import build
         from .summary import summarised
 
         with summarised(args.summary) as outcome:
             call = build_call(args.recipe, flags())
             outcome.before = call.previous
-            outcome.after = build(call, Runner(call.recipe.workers, beam_flags), args.remove)
+            outcome.after = build(call, runner(call.recipe), args.remove)
     elif name == "train":
         from .train import train
 
         recipe = plain_call(args.recipe, flags())
-        train(recipe, args.crawl, Runner(recipe.workers, beam_flags))
+        train(recipe, args.crawl, runner(recipe))
     else:
         from .evaluate import evaluate
 

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 from ..corpus.errors import CrawlsiftError
@@ -15,6 +14,7 @@ from .chain import Chain, text_chain
 from .plan import plan_build
 from .recipe import Recipe
 from .running import Runner
+from .sources import Sources
 
 
 def read_crawl(pattern: str, recipe: Recipe, runner: Runner) -> list[str]:
@@ -23,18 +23,18 @@ def read_crawl(pattern: str, recipe: Recipe, runner: Runner) -> list[str]:
         return sample_crawl(read_texts(pattern))
     with tempfile.TemporaryDirectory() as scratch:
         folder, chain = CorpusFolder(Path(scratch)), text_chain(recipe)
-        plan = plan_build([pattern], folder.root)
-        if len(plan.unreadable) > recipe.tolerate_unreadable:
-            raise CrawlsiftError("\n".join(plan.unreadable.values()))
+        sources = Sources(recipe, folder, runner)
+        plan = plan_build([pattern], folder.root, sources)
+        if len(unreadable := plan.unreadable | sources.finder.unreadable) > recipe.tolerate_unreadable:
+            raise CrawlsiftError("\n".join(unreadable.values()))
         with folder.claimed():
             return sample_shards(plan.shards(chain, folder), chain, runner)
 
 
 def sample_shards(shards: Sequence[Shard], chain: Chain, runner: Runner) -> list[str]:
     """Stages the shards' text, which the build that follows then finds done."""
-    from .graph import stage_text
-
-    runner.run(partial(stage_text, shards=shards, chain=chain), shards, "Reading")
+    if shards:
+        runner.stage_text(shards[0].folder, shards, chain)
     return sample_crawl(_texts_in(chain.policy.language, (shard for shard in shards if shard.has("extract"))))
 
 

@@ -6,9 +6,16 @@ from typing import Any
 
 import apache_beam as beam
 
-from ..corpus.folder import CorpusFolder
-from ..corpus.manifest import Provenance
-from ..transforms.phases import Commit, Deal, DedupShards, ExtractShards, PublishShards, RunShardStages, ScoreShards
+from ..transforms.job import Job
+from ..transforms.phases import (
+    Commit,
+    DealShards,
+    DedupShards,
+    ExtractShards,
+    PublishShards,
+    RunShardStages,
+    ScoreShards,
+)
 from ..transforms.repeats import DropRepeatedLines, MarkRepeatedUrls
 from ..transforms.shards import Shard
 from .chain import Chain
@@ -17,30 +24,21 @@ from .recipe import Dedup
 _MOST_GROUPS = 8192
 
 
-def stage_text(pipeline: beam.Pipeline, shards: Sequence[Shard], chain: Chain) -> Any:
-    by_work_left = sorted(shards, key=lambda shard: (shard.has("extract"), -shard.unit.size))
+def stage_text(pipeline: beam.Pipeline, job: Job, chain: Chain) -> Any:
     return (
         pipeline
-        | "Deal" >> Deal(by_work_left)
+        | "Deal" >> DealShards(job)
         | "Extract" >> ExtractShards(chain.extract)
         | "Edit" >> RunShardStages(chain.edits)
     )
 
 
-def build_corpus(
-    pipeline: beam.Pipeline,
-    shards: Sequence[Shard],
-    chain: Chain,
-    dedup: Dedup,
-    folder: CorpusFolder,
-    build: Provenance,
-    unreadable: dict[str, str],
-) -> None:
-    staged, groups = stage_text(pipeline, shards, chain), _groups(shards)
+def build_corpus(pipeline: beam.Pipeline, job: Job, chain: Chain, shards: Sequence[Shard], dedup: Dedup) -> None:
+    staged, groups = stage_text(pipeline, job, chain), _groups(shards)
     if dedup.urls:
-        staged |= "Urls" >> MarkRepeatedUrls(build.language, groups)
+        staged |= "Urls" >> MarkRepeatedUrls(chain.policy.language, groups)
     if chain.line_windows:
-        staged |= "Lines" >> DropRepeatedLines(chain.line_windows, build.language, groups)
+        staged |= "Lines" >> DropRepeatedLines(chain.line_windows, chain.policy.language, groups)
     staged |= "Measure" >> RunShardStages(chain.measures)
     # Loading TensorFlow takes seconds, so it is left out when every score is staged already.
     if chain.electra and not all(shard.is_staged("electra") for shard in shards):
@@ -50,7 +48,7 @@ def build_corpus(
         judged = staged | "Dedup" >> DedupShards(dedup.threshold, groups)
     else:
         judged = staged | "NoDedup" >> beam.Map(lambda shard: (shard, ()))
-    _ = judged | "Publish" >> PublishShards() | "Commit" >> Commit(folder, build, unreadable)
+    _ = judged | "Publish" >> PublishShards() | "Commit" >> Commit(job)
 
 
 def _groups(shards: Sequence[Shard]) -> int:

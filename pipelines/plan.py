@@ -1,23 +1,27 @@
 """Which units a build covers: those of the inputs named now, and those already in the corpus."""
 
+import fnmatch
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from ..corpus.errors import CrawlsiftError, NoInputError, UnreadableInputError, UsageError
 from ..corpus.files import name_for
 from ..corpus.folder import CorpusFolder
-from ..corpus.inputs import Input, find_inputs, input_checksum
+from ..corpus.inputs import Input, crawl_path, find_inputs, input_checksum, is_crawl
 from ..corpus.manifest import Manifest, PublishedShard
+from ..corpus.places import Place, is_url
 from ..corpus.units import plan_units
 from ..transforms.shards import Part, Shard
 from .chain import Chain
 
 Earlier = Mapping[str, Sequence[PublishedShard]]  # by input
+FindRemote = Callable[[str], list[Input]]
 T = TypeVar("T")
 
 
@@ -43,7 +47,8 @@ class Plan:
 
 def plan_build(
     patterns: Sequence[str],
-    output: Path,
+    output: Place,
+    find_remote: FindRemote,
     previous: Manifest | None = None,
     remove: Sequence[str] = (),
     failed: Mapping[str, str] | None = None,
@@ -52,9 +57,9 @@ def plan_build(
     plan, earlier = Plan(unreadable=dict(failed or {})), defaultdict(list)
     for shard in previous.shards if previous else ():
         earlier[shard.unit.input.path].append(shard)
-    present = _find(plan, patterns, output, previous)
+    present = _find(plan, patterns, partial(find_inputs, exclude=output, find_remote=find_remote), previous)
     plan.removed |= _named(remove, {*present, *earlier, *plan.removed})
-    plan.patterns = [pattern for pattern in plan.patterns if not _is_within(Path(pattern).resolve(), remove)]
+    plan.patterns = [pattern for pattern in plan.patterns if not _is_within(pattern, remove)]
     earlier = _without(earlier, plan.removed)
     present = _without(present, {*plan.removed, *plan.unreadable})
     known = _recognised(present, earlier)
@@ -72,31 +77,48 @@ def _without(by_path: Mapping[str, T], paths: set[str]) -> dict[str, T]:
     return {path: value for path, value in by_path.items() if path not in paths}
 
 
-def _find(plan: Plan, patterns: Sequence[str], output: Path, previous: Manifest | None) -> dict[str, Input]:
+def _find(plan: Plan, patterns: Sequence[str], search: Callable, previous: Manifest | None) -> dict[str, Input]:
     stored = previous.build.recipe["inputs"] if previous else []
     plan.patterns = sorted({*stored, *patterns})
-    found, plan.passed_over = find_inputs(patterns, output)
-    if previous:
-        plan.removed = set(previous.build.removed)
-        if plan.removed:  # only a pattern that is new to the corpus brings a removed file back
-            plan.removed -= {input.path for input in find_inputs(sorted({*patterns} - {*stored}), output)[0]}
-        files = [path for path in {*previous.inputs, *previous.unreadable} if Path(path).is_file()]
-        for pattern in (*files, *([] if patterns else stored)):
-            with suppress(NoInputError):
-                found += find_inputs([pattern], output)[0]
-    return {input.path: input for input in found}
+    found, plan.passed_over = search(patterns)
+    if not previous:
+        return {input.path: input for input in found}
+    plan.removed = set(previous.build.removed)
+    if plan.removed:  # only a pattern that is new to the corpus brings a removed file back
+        plan.removed -= {input.path for input in search(sorted({*patterns} - {*stored}))[0]}
+    files = [path for path in {*previous.inputs, *previous.unreadable} if not is_url(path) and Path(path).is_file()]
+    again = [] if patterns and not any(map(is_url, previous.unreadable)) else stored
+    for pattern in (*files, *again):
+        with suppress(NoInputError):
+            found += search([pattern])[0]
+    return {input.path: input for input in _with_earlier_remote(found, previous)}
 
 
-def _is_within(path: Path, names: Iterable[str]) -> bool:
-    """Whether it is one of these files, lies in one of these folders, or matches one of these globs."""
-    places = (Path(name).expanduser().resolve() for name in names)
-    return any(path.is_relative_to(place) or path.match(str(place)) for place in places)
+def _with_earlier_remote(found: Sequence[Input], previous: Manifest) -> list[Input]:
+    """A remote file is taken to be where it was, unless it is found on another mirror. A new selection adds pages."""
+    inputs = {crawl_path(shard.unit.input.path): shard.unit.input for shard in previous.shards}
+    inputs = {name: input for name, input in inputs.items() if input.is_remote}
+    for input in filter(lambda input: input.is_remote, found):
+        if (old := inputs.get(name := crawl_path(input.path))) and input.records:
+            both = {record[0]: record for record in (*old.records, *input.records)}
+            input = replace(input, records=tuple(sorted(both.values())) if old.records else ())
+        inputs[name] = input
+    return [*inputs.values(), *(input for input in found if not input.is_remote)]
+
+
+def _is_within(path: str, names: Iterable[str]) -> bool:
+    """Whether it is one of these files, lies in one of these folders or crawls, or matches one of these globs."""
+    if is_url(path) or is_crawl(path):
+        globs = [f"*/crawl-data/*{name[3:].upper()}" if is_crawl(name) else name.rstrip("/") for name in names]
+        return path in names or any(fnmatch.fnmatchcase(path, glob + end) for glob in globs for end in ("", "/*"))
+    file, places = Path(path).resolve(), (Path(name).expanduser().resolve() for name in names)
+    return any(file.is_relative_to(place) or file.match(str(place)) for place in places)
 
 
 def _named(remove: Sequence[str], paths: set[str]) -> set[str]:
     matched = set()
     for given in remove:
-        own = {path for path in paths if _is_within(Path(path), [given])}
+        own = {path for path in paths if _is_within(path, [given])}
         if not own:
             raise UsageError(f"--remove {given} names no input of this corpus. They are listed in its manifest.json.")
         matched |= own

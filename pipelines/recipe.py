@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from ..corpus.crawl_settings import FetchSettings, IndexSettings
 from ..corpus.errors import UsageError
 from ..models.electra_settings import ElectraSettings
 from ..models.language_codes import language_code
@@ -58,6 +59,8 @@ class Recipe(_Table):
     workers: Annotated[int, Field(ge=1)] | None = None
     tolerate_unreadable: int = Field(default=0, ge=0)
     measure_all: bool = True
+    fetch: FetchSettings = FetchSettings()
+    index: IndexSettings = IndexSettings()
     extract: Extraction = Extraction()
     edit: Edits = Edits()
     rules: dict[str, float | bool] = Field(default_factory=dict)  # by reason: a limit, true for the usual one, or false

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..corpus.errors import UsageError
+from ..corpus.inputs import is_crawl
+from ..corpus.places import Place, is_url, place
 from .recipe import Recipe, Settings, check_keys, dotted, flatten, nearest, recipe_from
 
 _SHIPPED = Path(__file__).with_name("recipes")
@@ -24,7 +26,7 @@ def read_recipe(name: str = "default", **settings: Any) -> Recipe:
     return recipe_from(recipe_settings(name) | with_absolute_paths(overrides, Path.cwd()))
 
 
-def recipe_settings(name: str, within: tuple[Path, ...] = ()) -> Settings:
+def recipe_settings(name: str, within: tuple[Place, ...] = ()) -> Settings:
     """A file starts from the recipe that its `base` names, and from `default` without one."""
     path = _find(name, within[-1].parent if within else Path.cwd())
     if path in within:
@@ -39,13 +41,13 @@ def recipe_settings(name: str, within: tuple[Path, ...] = ()) -> Settings:
     return (recipe_settings(str(base), (*within, path)) if base else {}) | with_absolute_paths(own, path.parent)
 
 
-def _find(name: str, folder: Path) -> Path:
+def _find(name: str, folder: Place) -> Place:
     if name.lower() in recipe_names():
         return _SHIPPED / f"{name.lower()}.toml"
-    path = (folder / Path(name).expanduser()).resolve()
+    path = place(_absolute(name, folder))
     if path.is_file():
         return path
-    if path.suffix.lower() == ".toml":
+    if path.name.lower().endswith(".toml"):
         raise UsageError(f"The recipe file {name} does not exist.")
     raise UsageError(
         f"There is no recipe '{name}'. Did you mean '{nearest(name, recipe_names())}'? "
@@ -65,14 +67,13 @@ def assignments(given: Sequence[str]) -> Settings:
     return settings
 
 
-def with_absolute_paths(settings: Settings, folder: Path) -> Settings:
+def with_absolute_paths(settings: Settings, folder: Place) -> Settings:
     """So that they mean the same to a worker, and to a rebuild from another folder."""
 
     def absolute(value: Any) -> Any:
         if isinstance(value, list | tuple):
             return [absolute(each) for each in value]
-        is_path = isinstance(value, Path) or (isinstance(value, str) and "://" not in value and value[:3] != "cc:")
-        return str(folder / Path(value).expanduser()) if is_path else value
+        return _absolute(str(value), folder) if isinstance(value, Path | str) else value
 
     if isinstance(settings.get("inputs"), str):
         settings = settings | {"inputs": [settings["inputs"]]}
@@ -80,3 +81,10 @@ def with_absolute_paths(settings: Settings, folder: Path) -> Settings:
     if start and Path(absolute(str(start))).is_dir():
         settings = settings | {"electra.start_from": absolute(start)}
     return {key: absolute(value) if key in _PATH_KEYS else value for key, value in settings.items()}
+
+
+def _absolute(path: str, folder: Place) -> str:
+    if is_url(path) or is_crawl(path):
+        return path
+    local = Path(path).expanduser()
+    return str(local if local.is_absolute() else folder / str(local))

@@ -2,17 +2,20 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from rich import progress
 from rich.console import Console
 from rich.table import Table
 
+from ..corpus.places import Place, sizes
+
 if TYPE_CHECKING:
     from ..corpus.manifest import Manifest
+    from ..corpus.units import Unit
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MOST_REASONS, _MOST_FILES = 8, 10
@@ -45,20 +48,23 @@ def _bar(*columns: progress.ProgressColumn) -> progress.Progress:
 
 
 @contextmanager
-def reading_progress(outputs: Sequence[tuple[Path, int]], finishing: str) -> Iterator[None]:
-    """Watches for the files that the workers stage, each standing for so many bytes, so it works on any runner."""
-    stop = threading.Event()
+def reading_progress(units: Mapping[str, "Unit"], staged: Place, finishing: str) -> Iterator[None]:
+    """Watches for the file that the workers stage for each unit, so it works on any runner."""
+    stop, by_count = threading.Event(), any(unit.input.is_remote and not unit.input.size for unit in units.values())
+    weights = {name: 1 if by_count else unit.size for name, unit in units.items()}
 
     def watch() -> None:
-        waiting = [(path, size) for path, size in outputs if not path.exists()]
-        whole = sum(size for _, size in waiting)
-        task = bar.add_task("Reading", total=whole)
-        while waiting and not stop.wait(0.25 + len(waiting) / 10_000):
-            waiting = [(path, size) for path, size in waiting if not path.exists()]
-            bar.update(task, completed=whole - sum(size for _, size in waiting))
+        task, done, took = bar.add_task("Reading", total=sum(weights.values())), set(), 0.0
+        while len(done) < len(weights) and not stop.wait(0.25 + 20 * took):
+            started = time.monotonic()
+            with suppress(OSError):
+                done = weights.keys() & sizes(staged)
+            took = time.monotonic() - started
+            bar.update(task, completed=sum(weights[name] for name in done))
         bar.update(task, description=finishing)
 
-    with _bar(progress.DownloadColumn(), progress.TransferSpeedColumn()) as bar:
+    in_bytes = progress.DownloadColumn(), progress.TransferSpeedColumn()
+    with _bar(*([progress.MofNCompleteColumn()] if by_count else in_bytes)) as bar:
         if not bar.disable:
             threading.Thread(target=watch, daemon=True).start()
         try:

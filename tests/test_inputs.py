@@ -52,9 +52,7 @@ def test_the_stamp_follows_the_modification_time():
     assert before.stamp != after.stamp
 
 
-@pytest.mark.parametrize(
-    "pattern", ["missing.warc", "in/*.arc", "docs", "https://127.0.0.1/a.warc", "cc:latest", "warc.paths.gz"]
-)
+@pytest.mark.parametrize("pattern", ["missing.warc", "in/*.arc", "docs", "warc.paths.gz"])
 def test_a_wrong_input_is_named(pattern):
     with pytest.raises(UsageError, match=re.escape(pattern)):
         find("in", pattern)

@@ -15,6 +15,7 @@ import pytest
 from builds import COMMAND, build, random_words, run, staged, write_rows
 
 from crawlsift.corpus.errors import UnreadableInputError
+from crawlsift.corpus.folder import CorpusFolder
 from crawlsift.transforms import extraction, phases
 
 FLAGS = "--language", "any", "--recipe", "dedup"
@@ -120,7 +121,7 @@ def test_a_bundle_that_runs_twice_writes_no_row_twice(inputs, tmp_path, monkeypa
         return lambda *arguments: [function(*arguments) for _ in range(2)][1]
 
     monkeypatch.setattr(phases, "publish", twice(phases.publish))
-    monkeypatch.setattr(phases.CorpusFolder, "commit", twice(phases.CorpusFolder.commit))
+    monkeypatch.setattr(CorpusFolder, "commit", twice(CorpusFolder.commit))
     assert build(tmp_path / "twice", *inputs, *FLAGS, "--workers", 1) == expected
 
 

@@ -28,7 +28,7 @@ def repeated_spans(tokens: Tokens, bounds: np.ndarray) -> tuple[int, int]:
 
 
 @njit(cache=True)
-def _commonest_gram(grams: np.ndarray, starts: Any, size: int, reach: np.ndarray) -> tuple[int, np.ndarray]:
+def _commonest_gram(grams: Any, starts: Any, size: int, reach: Any) -> tuple[int, np.ndarray]:
     """Characters, spaces included, in all occurrences of the commonest n-gram; and where repeated ones start."""
     table = empty_table(len(starts))
     counts, slots = np.zeros(len(table), np.int32), np.empty(len(starts), np.int64)
@@ -43,7 +43,7 @@ def _commonest_gram(grams: np.ndarray, starts: Any, size: int, reach: np.ndarray
 
 
 @njit(cache=True)
-def _repeated_grams(grams: np.ndarray, starts: Any, size: int, reach: np.ndarray) -> int:
+def _repeated_grams(grams: Any, starts: Any, size: int, reach: Any) -> int:
     """Characters, without spaces, in n-grams seen before. No token is counted twice."""
     table = empty_table(len(starts))
     characters = counted_to = 0
@@ -61,12 +61,12 @@ def gram_characters(tokens: Tokens) -> np.ndarray:
     reach = np.zeros(count + 1, np.int64)
     for at in range(count):
         reach[at + 1] = reach[at] + tokens.ends[at] - tokens.starts[at]
-    grams = tokens.hashes.copy()
+    grams: Any = tokens.hashes.copy()
     starts: Any = np.arange(count)  # only a repeated n-gram can begin a longer repeat
     for size in range(2, LONGEST_GRAM + 1):
         starts = starts[: np.searchsorted(starts, count - size + 1)]
         for at in starts:
-            grams[at] = extend(extend(np.uint64(0), grams[at]), tokens.hashes[at + size - 1])
+            grams[at] = extend(extend(np.uint64(0), grams[at]), np.uint64(tokens.hashes[at + size - 1]))
         if size <= LONGEST_TOP_GRAM:
             characters[size], starts = _commonest_gram(grams, starts, size, reach)
         else:

@@ -12,13 +12,14 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 from apache_beam.io.parquetio import WriteToParquet
-from apache_beam.metrics.metric import Metrics
 
 from ..corpus.document import Document
-from ..corpus.errors import UsageError
+from ..corpus.errors import UnreadableInputError, UsageError
 from ..corpus.folder import PARTITIONS
 from ..corpus.inputs import find_inputs
+from ..corpus.lanes import CLUSTER_LANES, Lane
 from ..corpus.ledger import Ledger
+from ..corpus.listings import RemoteFinder
 from ..corpus.schema import SCHEMA
 from ..corpus.units import Unit, plan_units
 from ..models.electra_settings import Device, Precision
@@ -30,7 +31,7 @@ from .batches import Batch, RunStages
 from .dedup import FindDuplicates
 from .electra_stage import AskElectra
 from .extraction import Extract
-from .phases import Deal
+from .phases import DealToLanes, count
 from .stages import Identify, Measure, Score, Stored, typed
 from .survivors import Candidates, Verdicts, candidates, duplicate_columns
 
@@ -46,10 +47,14 @@ def ReadDocuments(
     _require(
         extractor in ("builtin", "trafilatura"), f"extractor cannot be {extractor!r}. Give builtin or trafilatura."
     )
-    files, _ = find_inputs([str(inputs)] if isinstance(inputs, str | Path) else list(map(str, inputs)))
+    patterns, finder = [str(inputs)] if isinstance(inputs, str | Path) else list(map(str, inputs)), RemoteFinder()
+    files, _ = find_inputs(patterns, find_remote=finder)
+    if finder.unreadable:
+        raise UnreadableInputError("\n".join(finder.unreadable.values()))
     units = sorted((unit for file in files for unit in plan_units(file)), key=lambda unit: -unit.size)
     extract = Extract(extractor, language_code(screen_for) if screen_for else None)
-    return pipeline | Deal(units) | beam.FlatMap(_read, extract).with_output_types(Document)
+    lanes = Lane(count=min(len(units), CLUSTER_LANES) if any(file.is_remote for file in files) else len(units))
+    return pipeline | DealToLanes(units, lanes) | beam.FlatMap(_read, extract).with_output_types(Document)
 
 
 def _require(holds: bool, message: str) -> None:
@@ -57,14 +62,14 @@ def _require(holds: bool, message: str) -> None:
         raise UsageError(message)
 
 
-def _read(unit: Unit, extract: Extract) -> Iterator[Document]:
-    ledger = Ledger()
-    for batch in extract.batches(unit, ledger):
-        for row in batch.to_pylist():
-            refusal = row.pop("refusal")
-            yield Document(**row, reasons=(refusal,) if refusal else ())
-    for cause, count in ledger.skipped.items():
-        Metrics.counter("crawlsift", f"skipped_{cause}").inc(count)
+def _read(dealt: tuple[Unit, Lane], extract: Extract) -> Iterator[Document]:
+    (unit, lane), ledger = dealt, Ledger()
+    with lane.in_use():
+        for batch in extract.batches(unit, ledger):
+            for row in batch.to_pylist():
+                refusal = row.pop("refusal")
+                yield Document(**row, reasons=(refusal,) if refusal else ())
+    count(**{f"skipped_{cause}": found for cause, found in ledger.skipped.items()})
 
 
 @beam.ptransform_fn

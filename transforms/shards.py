@@ -1,9 +1,8 @@
 """A shard is a reference to one unit's staged files. It is what flows between the phases, in place of text."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +13,11 @@ from ..corpus.errors import UnreadableInputError
 from ..corpus.files import name_for
 from ..corpus.folder import CorpusFolder
 from ..corpus.inputs import input_checksum
+from ..corpus.lanes import Lane
 from ..corpus.ledger import Ledger
 from ..corpus.manifest import PublishedFile, PublishedShard
 from ..corpus.origins import without_surrogates
+from ..corpus.places import Place
 from ..corpus.staging import Reading, is_whole, read_columns, read_reading, write_columns, write_extracted
 from ..corpus.units import Unit
 from .extraction import EXTRACTED, Extract
@@ -40,6 +41,7 @@ class Shard:
     part: Part
     folder: CorpusFolder
     staged: dict[str, str]  # stage -> file name, in the order of the stages
+    lane: Lane = field(default_factory=Lane)
     failure: str | None = None  # why the unit could not be read
     repeated_urls: Sequence[Duplicate] = ()
 
@@ -47,7 +49,7 @@ class Shard:
     def unit(self) -> Unit:
         return self.part.unit
 
-    def path(self, stage: str) -> Path:
+    def path(self, stage: str) -> Place:
         return self.folder.staged / self.staged[stage]
 
     def has(self, stage: str) -> bool:
@@ -83,7 +85,8 @@ class Shard:
         clean = np.zeros(len(table), bool)
         for file in files:
             if file and self.folder.holds(file):
-                known = pq.ParquetFile(self.folder.root / file.path).read([key], use_threads=False)[key]
+                with (self.folder.root / file.path).open("rb") as stored:
+                    known = pq.ParquetFile(stored, pre_buffer=False).read([key], use_threads=False)[key]
                 clean |= pc.call_function("is_in", [table[key]], pc.SetLookupOptions(known)).to_numpy()
         return level * clean
 
@@ -92,7 +95,9 @@ class Shard:
             reading = Reading(ledger=Ledger())
             try:
                 reading.input_checksum = input_checksum(self.unit.input) if self.unit.start == 0 else None
-                write_extracted(self.path("extract"), EXTRACTED, extract.batches(self.unit, reading.ledger), reading)
+                with self.lane.in_use():
+                    batches = extract.batches(self.unit, reading.ledger)
+                    write_extracted(self.path("extract"), EXTRACTED, batches, reading)
             except UnreadableInputError as error:
                 return replace(self, failure=str(error))
         return self

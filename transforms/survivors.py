@@ -38,7 +38,8 @@ class Verdicts(NamedTuple):
     @classmethod
     def joined(cls, pieces: Iterable["Verdicts"]) -> "Verdicts":
         pieces = list(pieces)
-        return cls(*(sorted(each for piece in pieces for each in piece[field]) for field in range(2)))
+        duplicates = sorted(each for piece in pieces for each in piece.duplicates)
+        return cls(duplicates, sorted(each for piece in pieces for each in piece.copies))
 
 
 def names_in(table: pa.Table) -> list[Name]:
