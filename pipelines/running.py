@@ -88,6 +88,12 @@ class Runner:
         terminal.say(f"Selecting pages from {len(urls):,} index files.")
         _execute(pipeline)
 
+    def run_on_files(self, graph: Callable[[Any], object], sizes: Sequence[int]) -> None:
+        """A graph with no shards, whose work is one task for each file."""
+        pipeline = self._pipeline(self._workers(len(sizes), sum(sizes) // _WORTH_A_WORKER))
+        graph(pipeline)
+        _execute(pipeline)
+
     def _needs_a_driver(self) -> None:
         if self.only_submits:
             raise UsageError("A template holds one job, but training, index mode and unreadable inputs need another.")

@@ -24,6 +24,7 @@ _CAUSES = {
     "http_status": "HTTP status",
     "other_language": "screened out as another language",
     "no_text": "no text",
+    "not_text": "not a text file",
 }
 _messages = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
