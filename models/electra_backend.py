@@ -28,6 +28,8 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 # An operation split over threads sums in an order that depends on the machine's number of cores.
 os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+# The system's allocator hands each step's memory back, and mapping it again takes a third of the step.
+os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
 # Otherwise the first worker on a machine takes all of the GPU's memory.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ["KERAS_BACKEND"] = "tensorflow"  # tf.distribute works with no other

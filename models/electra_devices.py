@@ -38,7 +38,9 @@ class Devices:
             shares = self.strategy.experimental_distribute_values_from_function(
                 lambda context: {name: rows[context.replica_id_in_sync_group] for name, rows in parts.items()}
             )
-            return tf.concat(self.strategy.experimental_local_results(self.strategy.run(function, (shares,))), 0)
+            # Given a compiled function itself, the strategy would compile all devices' work for the first one.
+            results = self.strategy.run(lambda share: function(share), (shares,))
+            return tf.concat(self.strategy.experimental_local_results(results), 0)
 
         return lambda batch: run(batch).numpy()
 

@@ -1,7 +1,6 @@
 """What each of the two classifiers learns from, and which labels are left to check it on."""
 
 import heapq
-import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from ..corpus.errors import UsageError
 from ..corpus.training_text import Labelled
 from .electra_settings import Classifier, ElectraSettings
 from .passages import text_hash
+from .spoiling import spoiled
 
 FEWEST_OF_A_CLASS = 25
 _HOLD_OUT_EVERY = 5
@@ -39,19 +39,25 @@ def course_for(
     # By hash, so that copies of a text stay on one side.
     is_held = [text_hash(row.text) % _HOLD_OUT_EVERY == 0 for row in labels]
     lessons = [row for row, held in zip(labels, is_held, strict=True) if not held]
+    # From a few hundred labels alone, a pre-trained network learns which subjects are bad.
+    good = _some_curated(curated, len(lessons))
+    lessons += good + _all_spoiled(good[::2])
     return Course("supervised", lessons, [at for at, held in enumerate(is_held) if held])
 
 
 def _self_made(curated: Sequence[str], crawl: Sequence[Labelled], sift: bool) -> list[Labelled]:
     """Curated text against the crawl. Unsifted, the crawl's good pages teach that a subject or a style is bad."""
-    good = [Labelled(text, 1) for text in heapq.nsmallest(max(len(crawl), _FEWEST_CURATED), curated, text_hash)]
+    good = _some_curated(curated, max(len(crawl), _FEWEST_CURATED))
     lessons = good + [row if sift else Labelled(row.text, 0) for row in crawl]
-    return lessons if _count(lessons, 0) >= FEWEST_OF_A_CLASS else lessons + [_shuffled(row.text) for row in good]
+    return lessons if _count(lessons, 0) >= FEWEST_OF_A_CLASS else lessons + _all_spoiled(good)
 
 
-def _shuffled(text: str) -> Labelled:
-    words = text.split()
-    return Labelled(" ".join(random.Random(text_hash(text)).sample(words, len(words))), 0)
+def _some_curated(curated: Sequence[str], count: int) -> list[Labelled]:
+    return [Labelled(text, 1) for text in heapq.nsmallest(count, curated, text_hash)]
+
+
+def _all_spoiled(rows: Sequence[Labelled]) -> list[Labelled]:
+    return [Labelled(spoiled(row.text), 0) for row in rows]
 
 
 def _are_enough(labels: Sequence[Labelled]) -> bool:

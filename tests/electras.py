@@ -1,5 +1,6 @@
 """Made-up text of two kinds, and small ELECTRA networks trained on it."""
 
+import os
 import random
 from functools import cache
 
@@ -8,6 +9,9 @@ from crawlsift.models.electra_devices import find_devices
 from crawlsift.models.electra_finetuning import finetune
 from crawlsift.models.electra_settings import ElectraSettings
 from crawlsift.models.electra_start import cold_start
+
+# These networks take far longer to compile than to run.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 
 PROSE = "hún hann þau fór kom sá las gekk heim út bókina fjallið veðrið ána og en því snemma í gær morgun".split()  # noqa: SIM905
 SPAM = "kaupa ódýrt smelltu hér tilboð frítt vinna bónus núna spilavíti 100 24 7".split()  # noqa: SIM905

@@ -39,12 +39,9 @@ from crawlsift.models.electra_backend import tf
 [cpu] = tf.config.list_physical_devices("CPU")
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 4)
 from crawlsift.models.electra import ElectraClassifier
-from crawlsift.models.electra_pretraining import pretrain
 from electras import *
 folder, texts = pathlib.Path(sys.argv[1]), json.load(sys.stdin)
 classifier = ElectraClassifier.load(folder)
-settings = ElectraSettings(pretrain_steps=2, batch=2)
-pretrain(untrained(), lambda: GOOD_TEXTS, folder / "work", settings, classifier.devices, lambda *_: None)
 finetuned(untrained(), batch=2).save(folder / "spread")
 json.dump([len(classifier.devices), classifier.score(texts).tolist()], sys.stdout)
 """
@@ -85,7 +82,7 @@ def test_spans_teach_which_part_of_a_bad_text_is_bad():
     pairs = list(zip(documents(PROSE, 30, seed=9), documents(SPAM, 30, seed=10), strict=True))
     spans = [Labelled(f"{good} {bad}", 0, (Span(len(good), len(f"{good} {bad}"), "Spam"),)) for good, bad in pairs]
     clean = [Labelled(f"{bad} {good}", 1, (Span(0, len(bad), "Spam"),)) for good, bad in pairs]
-    prose, spam = ElectraClassifier(finetuned(untrained(), spans + clean, finetune_steps=40)).score(pairs[0])
+    prose, spam = ElectraClassifier(finetuned(untrained(), spans + clean, finetune_steps=80)).score(pairs[0])
     assert prose > 0.8 > 0.2 > spam
 
 

@@ -13,6 +13,7 @@ from crawlsift.models.cascade import Cascade, in_band, probability
 from crawlsift.models.cascade_fitting import calibrated, mended, unsure_band
 from crawlsift.models.electra_lessons import course_for
 from crawlsift.models.electra_settings import ElectraSettings
+from crawlsift.models.spoiling import spoiled
 from crawlsift.pipelines.recipe_files import read_recipe
 from crawlsift.transforms.policy import OTHERS, Policy
 
@@ -69,6 +70,19 @@ def test_no_classifier_learns_from_the_labels_that_check_it():
         course = course_for(ElectraSettings(classifier=classifier), curated, crawl, labels)
         assert len(course.held_out) >= least_held
         assert not {labels[at] for at in course.held_out} & set(course.lessons)
+
+
+def test_labels_are_joined_by_curated_text_and_spoiled_copies_of_it():
+    curated = documents(PROSE, 30, 1)
+    labels = [Labelled(text, at % 2) for at, text in enumerate(documents(SPAM, 100, 3))]
+    added = set(course_for(ElectraSettings(), curated, [], labels).lessons) - set(labels)
+    assert {row.text for row in added if row.label} == set(curated)
+    assert len({row.text for row in added if not row.label} & set(map(spoiled, curated))) == 15
+
+
+def test_spoiling_changes_a_text_in_any_script_and_always_in_the_same_way():
+    texts = [f"{number}{'漢字かな交じり文' * 20}" for number in range(20)] + [f"{each} " * 30 for each in PROSE]
+    assert all(spoiled(text) == spoiled(text) != text for text in texts)
 
 
 @pytest.mark.parametrize(("sift", "bad"), [(True, 30), (False, 60)])

@@ -119,41 +119,42 @@ def warm(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def unbroken(warm, tmp_path_factory):
-    return pretrained(warm, tmp_path_factory.mktemp("work")).weights
+def work(tmp_path_factory):
+    return tmp_path_factory.mktemp("work")
 
 
-@pytest.mark.parametrize(("stop", "save_every"), [(KeyboardInterrupt, 1000), (MemoryError, -1)])
-def test_pretraining_resumes_to_the_same_bytes(warm, unbroken, stop, save_every, tmp_path, monkeypatch):
-    def fail(stage, step, steps):
-        if step == 4:
+@pytest.fixture(scope="module")
+def unbroken(warm, work):
+    return pretrained(warm, work).weights
+
+
+def steps_until(stop, last, start, work, texts=GOOD_TEXTS):
+    def progress(stage, step, steps):
+        seen.append(step)
+        if step >= last:
             raise stop
 
-    monkeypatch.setattr(electra_fitting, "SAVE_EVERY", save_every)
+    seen = []
     with pytest.raises(stop):
-        pretrained(warm, tmp_path, fail)
+        pretrained(start, work, progress, texts)
+    return seen
+
+
+def test_pretraining_resumes_to_the_same_bytes_after_an_interruption_and_a_crash(warm, unbroken, tmp_path, monkeypatch):
+    assert steps_until(KeyboardInterrupt, 2, warm, tmp_path) == [0, 1, 2]
+    monkeypatch.setattr(electra_fitting, "SAVE_EVERY", -1)
+    assert steps_until(MemoryError, 6, warm, tmp_path) == [2, 3, 4, 5, 6]
     steps = []
     resumed = pretrained(warm, tmp_path, lambda stage, step, _: steps.append(step)).weights
-    assert steps == [4, 5, 6]
+    assert steps == [6]
     assert all(resumed[name].tobytes() == array.tobytes() for name, array in unbroken.items())
     assert not np.array_equal(unbroken[WORDS], warm.weights[WORDS])
 
 
-def test_other_text_or_weights_do_not_resume(warm, tmp_path):
-    def first_step(start, texts):
-        def stop(stage, step, steps):
-            seen.append(step)
-            if step:
-                raise KeyboardInterrupt
-
-        seen = []
-        with pytest.raises(KeyboardInterrupt):
-            pretrained(start, tmp_path, stop, texts)
-        return seen[0]
-
+def test_other_text_or_weights_do_not_resume(warm, unbroken, work):
     other = replace(warm, weights=warm.weights | {WORDS: warm.weights[WORDS] * 2})
-    cases = (warm, GOOD_TEXTS), (warm, GOOD_TEXTS[1:]), (other, GOOD_TEXTS), (warm, GOOD_TEXTS)
-    assert [first_step(*case) for case in cases] == [0, 0, 0, 1]
+    cases = (warm, GOOD_TEXTS[1:]), (other, GOOD_TEXTS), (warm, GOOD_TEXTS)
+    assert [steps_until(KeyboardInterrupt, 0, start, work, texts) for start, texts in cases] == [[0], [0], [6]]
 
 
 def test_too_little_text_to_pretrain_on_is_refused(tmp_path):
