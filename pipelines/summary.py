@@ -46,7 +46,8 @@ def summarised(path: str | None) -> Iterator[Outcome]:
     except BaseException as error:
         write("failed", exit_status=getattr(error, "exit_status", 1), error=str(error) or type(error).__name__)
         raise
-    write("unchanged" if outcome.after == outcome.before else "built", exit_status=0, **_figures(outcome))
+    status = "submitted" if not outcome.after else "unchanged" if outcome.after == outcome.before else "built"
+    write(status, exit_status=0, **_figures(outcome))
 
 
 def _figures(outcome: Outcome) -> dict[str, object]:
