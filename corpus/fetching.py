@@ -73,7 +73,7 @@ class Remote:
         try:
             self._lane.wait_for_turn(self.url)
             with StorePath(self.url).open("rb") as file:
-                self._agree(size := file.seek(0, 2), file.metadata().get("ETag", b"").decode())
+                self._agree(size := file.size(), file.metadata().get("ETag", b"").decode())
                 for at in range(start, min(end or size, size), _STORE_PIECE):
                     self._lane.wait_for_turn(self.url)
                     yield file.read_at(min(_STORE_PIECE, (end or size) - at), at)

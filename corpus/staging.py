@@ -1,5 +1,6 @@
 """Staged files: one Arrow file for each stage of each unit, aligned batch for batch and row for row."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import chain
@@ -26,9 +27,9 @@ class Reading(BaseModel):
 def is_whole(path: Place) -> bool:
     """We write a file whole or not at all, but a copy of the corpus can be cut short."""
     try:
-        with path.open("rb") as file:
-            start = file.seek(0, 2) - len(_ENDING)
-            return start > 0 and file.seek(start) == start and file.read() == _ENDING
+        with _open_file(path) as file:
+            start = file.size() - len(_ENDING)
+            return start > 0 and file.read_at(len(_ENDING), start) == _ENDING
     except FileNotFoundError:
         return False
 
@@ -72,7 +73,7 @@ def read_columns(paths: Sequence[Place], only: Collection[str] | None = None) ->
 
 
 def _open_file(path: Place) -> pa.NativeFile:
-    return pa.OSFile(str(path)) if isinstance(path, Path) else path.open("rb")
+    return pa.OSFile(os.fsencode(path)) if isinstance(path, Path) else path.open("rb")
 
 
 def _open(file: pa.NativeFile, fields: list[int] | None = None) -> pa.ipc.RecordBatchFileReader:
