@@ -30,9 +30,10 @@ def unsure_band(samples: Sequence[np.ndarray]) -> tuple[float, float]:
 
 
 def mended(cascade: Cascade, quality_scores: np.ndarray, electra_scores: np.ndarray, is_good: np.ndarray) -> int:
-    """How many more verdicts are right with the cascade. A gain that worsens the log loss is luck, and counts as 0."""
+    """How many more verdicts are right with the cascade. A gain with a worse Brier score is luck, and counts as 0."""
     asked = in_band(quality_scores, cascade.band)
     sides, before = np.where(is_good, 1, -1)[asked], log_odds(quality_scores[asked])
     before, after = sides * before, sides * (before + cascade.evidence(electra_scores[asked]))
-    is_surer = np.logaddexp(0, -after).sum() < np.logaddexp(0, -before).sum()
+    # Log loss has no bound, so one label that both scorers dispute would outweigh all the others.
+    is_surer = np.square(probability(-after)).sum() < np.square(probability(-before)).sum()
     return int((after > 0).sum() - (before > 0).sum()) if is_surer else 0

@@ -59,7 +59,8 @@ def test_the_band_holds_a_small_share_of_the_most_doubtful_sample():
 def test_a_gain_counts_only_inside_the_band_and_with_better_odds():
     quality, good = np.array([0.4, 0.4, 0.6, 0.05]), np.array([True, True, False, True])
     assert mended(BANDED, quality, np.array([0.9, 0.9, 0.1, 0.999]), good) == 3
-    assert mended(BANDED, quality, np.array([0.7, 0.7, 0.9999, 0.999]), good) == 0
+    assert mended(BANDED, quality, np.array([0.61, 0.61, 0.9999, 0.999]), good) == 0
+    assert mended(BANDED, quality, np.array([0.9, 0.9, 0.999999, 0.999]), good) == 2
     assert mended(PLAIN, quality, np.array([0.9, 0.9, 0.1, 0.999]), good) == 0
 
 
