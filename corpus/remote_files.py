@@ -3,6 +3,7 @@
 import io
 import queue
 import threading
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
@@ -63,17 +64,24 @@ class StreamFile(_Seekable):
     def _restart(self, start: int) -> None:
         self._stop()
         self._pieces = fetched_ahead(self._remote.pieces(start))
-        self._held_from, self._held = start, bytearray(next(self._pieces, b""))
+        self._held = deque([next(self._pieces, b"")])
+        self._held_from, self._held_to = start, start + len(self._held[0])
 
     def _read(self, start: int, end: int) -> bytes:
-        if not 0 <= start - self._held_from <= len(self._held) + _BYTES_AHEAD:
+        if not self._held_from <= start <= self._held_to + _BYTES_AHEAD:
             self._restart(start)
-        while self._pieces and self._held_from + len(self._held) < end and (piece := next(self._pieces, None)):
-            self._held += piece
-        if (spare := start - self._held_from - _KEPT_BEHIND) > _KEPT_BEHIND:
-            self._held, self._held_from = self._held[spare:], self._held_from + spare
-        with memoryview(self._held) as held:
-            return bytes(held[start - self._held_from : end - self._held_from])
+        while self._held_to < end and self._pieces and (piece := next(self._pieces, None)):
+            self._held.append(piece)
+            self._held_to += len(piece)
+            while self._held_from + len(self._held[0]) < start - _KEPT_BEHIND and len(self._held) > 1:
+                self._held_from += len(self._held.popleft())
+        parts, at = [], self._held_to
+        for piece in reversed(self._held):
+            at -= len(piece)
+            parts.append(piece[max(0, start - at) : max(0, end - at)])
+            if at <= start:
+                break
+        return b"".join(reversed(parts))
 
     def _stop(self) -> None:
         if self._pieces:
