@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: demo test lint
+.PHONY: demo test test-flink lint
 
 demo: .venv-demo/installed
 	rm -rf demo
@@ -10,6 +10,9 @@ demo: .venv-demo/installed
 
 test: .venv-test/installed
 	.venv-test/bin/python -m pytest
+
+test-flink: .venv-test/installed
+	.venv-test/bin/python -m pytest -m flink
 
 lint: .venv-test/installed
 	.venv-test/bin/ruff check .

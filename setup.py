@@ -8,4 +8,5 @@ setup(
     packages=[f"crawlsift.{folder}" for folder in FOLDERS],
     package_dir={f"crawlsift.{folder}": folder for folder in FOLDERS},
     package_data={"": ["py.typed", "*.json", "*/*.json", "*/*.toml"]},
+    include_package_data=False,  # or setuptools warns of each folder of data
 )

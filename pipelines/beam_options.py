@@ -2,14 +2,22 @@
 
 import argparse
 from collections.abc import Collection, Sequence
+from difflib import get_close_matches
+from typing import NoReturn
 
 from ..corpus.errors import UsageError
 
 _LOCAL_RUNNERS = ("direct", "fnapi", "switchingdirect", "bundlebaseddirect")
+_NEAR_MISS = 0.87
+
+
+def runner_name(runner: str | None) -> str:
+    """Such as `flink`, however Beam lets it be spelled."""
+    return (runner or "direct").rpartition(".")[2].lower().removesuffix("runner")
 
 
 def is_local(runner: str | None) -> bool:
-    return (runner or "direct").rpartition(".")[2].lower().removesuffix("runner") in _LOCAL_RUNNERS
+    return runner_name(runner) in _LOCAL_RUNNERS
 
 
 def split_flags(arguments: Sequence[str], ours: Collection[str]) -> tuple[list[str], list[str]]:
@@ -28,19 +36,27 @@ def split_flags(arguments: Sequence[str], ours: Collection[str]) -> tuple[list[s
         beam.append(argument)
         if rest and not equals and not rest[0].startswith("--") and (flag not in known or known[flag].nargs != 0):
             beam.append(rest.pop(0))
+    if any(each.partition("=")[0] == "--dry_run" for each in beam):  # Beam's own, which most runners ignore
+        raise UsageError("There is no option --dry_run. Did you mean --dry-run?")
     options, unknown = parser.parse_known_args(beam)
-    if unknown and is_local(options.runner):  # a cluster's runner has flags of its own
-        from .recipe import nearest
+    for flag in (argument.partition("=")[0] for argument in unknown if argument.startswith("--")):
+        # A cluster's runner has flags of its own, so there only a near miss is a mistake.
+        if is_local(options.runner) or get_close_matches(flag, [*ours, *known], cutoff=_NEAR_MISS):
+            from .recipe import nearest
 
-        flag = unknown[0].partition("=")[0]
-        raise UsageError(f"There is no option {flag}. Did you mean {nearest(flag, [*ours, *known])}?")
+            raise UsageError(f"There is no option {flag}. Did you mean {nearest(flag, [*ours, *known])}?")
     return own, beam
 
 
 def _beam_parser() -> argparse.ArgumentParser:
     from apache_beam.options.pipeline_options import PipelineOptions, _BeamArgumentParser
 
-    parser = _BeamArgumentParser(prog="crawlsift build", add_help=False, allow_abbrev=False)
+    class Parser(_BeamArgumentParser):
+        def error(self, message: str) -> NoReturn:
+            """Without the hundreds of lines of Beam's usage."""
+            raise UsageError(f"Beam refuses these options: {message}")
+
+    parser = Parser(add_help=False, allow_abbrev=False)
     for options in PipelineOptions.__subclasses__():
         options._add_argparse_args(parser)
     return parser

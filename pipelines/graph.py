@@ -33,16 +33,25 @@ def stage_text(pipeline: beam.Pipeline, job: Job, chain: Chain) -> Any:
     )
 
 
-def build_corpus(pipeline: beam.Pipeline, job: Job, chain: Chain, shards: Sequence[Shard], dedup: Dedup) -> None:
+def build_corpus(
+    pipeline: beam.Pipeline,
+    job: Job,
+    chain: Chain,
+    shards: Sequence[Shard],
+    dedup: Dedup,
+    gpu: str | None = None,
+    publish: bool = True,
+) -> None:
     staged, groups = stage_text(pipeline, job, chain), _groups(shards)
     if dedup.urls:
         staged |= "Urls" >> MarkRepeatedUrls(chain.policy.language, groups)
     if chain.line_windows:
         staged |= "Lines" >> DropRepeatedLines(chain.line_windows, chain.policy.language, groups)
     staged |= "Measure" >> RunShardStages(chain.measures)
-    # Loading TensorFlow takes seconds, so it is left out when every score is staged already.
-    if chain.electra and not all(shard.is_staged("electra") for shard in shards):
-        staged |= "Score" >> ScoreShards(chain.electra)
+    if chain.electra:
+        staged |= "Score" >> ScoreShards(chain.electra, gpu)
+    if not publish:
+        return
     staged |= "Judge" >> RunShardStages({"judge": chain.judge})
     if dedup.enabled:
         judged = staged | "Dedup" >> DedupShards(dedup.threshold, groups)

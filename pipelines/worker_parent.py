@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 
 # The workers fill the cores, so a library's own threads would only fight them.
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 GC_THRESHOLD = 50_000  # at Python's usual one, walking Beam's objects takes a fifth of a short build
 
 
@@ -19,7 +19,7 @@ def all_cores() -> int:
 def running() -> subprocess.Popen:
     command = [sys.executable, "-P", "-m", f"{__package__}.local_worker"]
     # A user's transforms may live in modules beside their script.
-    environment = _ONE_THREAD | os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    environment = ONE_THREAD | os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     # In a session of its own, Ctrl-C reaches the driver alone.
     return subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, env=environment, start_new_session=True)
 

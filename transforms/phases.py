@@ -60,10 +60,14 @@ def RunShardStages(shards: Any, stages: Mapping[str, Stage]) -> Any:
 
 
 @beam.ptransform_fn
-def ScoreShards(shards: Any, stage: AskElectra) -> Any:
+def ScoreShards(shards: Any, stage: AskElectra, gpu: str | None = None) -> Any:
     from .electra import RunElectra
 
-    return shards | RunElectra(stage, lambda shard, compute: shard.add("electra", compute))
+    score = RunElectra(stage, lambda shard, compute: shard.add("electra", compute))
+    if not gpu:
+        return shards | score
+    # Dataflow would otherwise fuse the phases on either side with this one, and run them all beside the GPU.
+    return shards | "In" >> beam.Reshuffle() | score.with_resource_hints(accelerator=gpu) | "Out" >> beam.Reshuffle()
 
 
 @beam.ptransform_fn
