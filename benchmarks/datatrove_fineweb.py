@@ -1,7 +1,7 @@
 """The FineWeb recipe in datatrove, offline. Run it with the Python of an environment that has datatrove.
 
     datatrove_fineweb.py build WARCS OUTPUT LID_MODEL stock|fastest
-    datatrove_fineweb.py judge TEXTS.jsonl
+    datatrove_fineweb.py judge|judge-icelandic TEXTS.jsonl
     datatrove_fineweb.py dedup JSONL_FOLDER OUTPUT
 
 `stock` is trafilatura and spaCy. `fastest` is resiliparse and a regular expression for words.
@@ -60,6 +60,32 @@ def rules(words: Any, rejects: Path | None = None) -> list:
     ]
 
 
+def icelandic_rules() -> list:
+    """FineWeb-2's, with the values of its isl_Latn configuration."""
+    stop_words = ["og", "í", "á", "að", "sem", "er", "var", "til", "við", "en", "af", "um", "hann", "með"]
+    return [
+        filters.GopherRepetitionFilter(
+            language="isl_Latn",
+            dup_line_frac=0.292,
+            dup_para_frac=0,
+            dup_line_char_frac=0,
+            dup_para_char_frac=0,
+            top_n_grams=tuple(enumerate((0.21, 0.183, 0.163), 2)),
+            dup_n_grams=tuple(enumerate((0.157, 0.15, 0.143, 0.126, 0.114, 0.104), 5)),
+        ),
+        filters.FineWebQualityFilter(
+            language="isl_Latn",
+            short_line_thr=999,
+            char_duplicates_ratio=0.1,
+            line_punct_thr=0.095,
+            new_line_ratio=0.25,
+        ),
+        filters.GopherQualityFilter(
+            language="isl_Latn", stop_words=stop_words, min_avg_word_length=2, max_avg_word_length=13
+        ),
+    ]
+
+
 def run(output: Path, name: str, steps: list, tasks: int = 1) -> None:
     LocalPipelineExecutor(steps, tasks=tasks, workers=1, logging_dir=f"{output}/logs/{name}").run()
 
@@ -83,9 +109,8 @@ def build(warcs: str, output: Path, model: str, form: str) -> None:
     minhash(f"{output}/kept", output, words)
 
 
-def judge(texts: str) -> None:
+def judge(texts: str, checks: list) -> None:
     """Prints each text's first reason, or null."""
-    checks = rules("en")
     for line in Path(texts).read_bytes().splitlines():
         document = Document(json.loads(line)["text"], "")
         verdicts = (check.filter(document) for check in checks)
@@ -97,7 +122,9 @@ if __name__ == "__main__":
         case ["build", warcs, output, model, form]:
             build(warcs, Path(output), model, form)
         case ["judge", texts]:
-            judge(texts)
+            judge(texts, rules("en"))
+        case ["judge-icelandic", texts]:
+            judge(texts, icelandic_rules())
         case ["dedup", texts, output]:
             minhash(texts, Path(output), PatternTokenizer())
         case _:

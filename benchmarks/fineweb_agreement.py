@@ -30,13 +30,18 @@ def main() -> None:
         theirs = list(
             map(json.loads, subprocess.run([args.datatrove_python, PEER, "judge", rows], **run).stdout.split())
         )
+    compare([ours.get(id) for id in range(len(texts))], theirs)
+
+
+def compare(ours: list[str | None], theirs: list[str | None]) -> None:
+    """Each has a text's first reason, or None."""
     differences = Counter(
-        f"only datatrove drops: {reason}" if reason else f"only crawlsift drops: {ours[id]}"
-        for id, reason in enumerate(theirs)
-        if bool(reason) != (id in ours)
+        f"only datatrove drops: {other}" if other else f"only crawlsift drops: {own}"
+        for own, other in zip(ours, theirs, strict=True)
+        if bool(own) != bool(other)
     )
-    print(f"{len(texts)} texts, {theirs.count(None)} kept by datatrove")
-    print(f"the same verdict: {1 - differences.total() / len(texts):.1%}")
+    print(f"{len(ours)} texts, {theirs.count(None)} kept by datatrove")
+    print(f"the same verdict: {1 - differences.total() / len(ours):.1%}")
     for cause, count in differences.most_common():
         print(f"{count:5} {cause}")
 

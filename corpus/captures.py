@@ -1,6 +1,7 @@
 """Decides what a captured record is: a page, a text, or something to count and pass."""
 
 import re
+from dataclasses import replace
 
 from fastwarc.warc import WarcHeader
 
@@ -8,7 +9,7 @@ from .bodies import decode_body, trim_cut_character
 from .compression import CorruptError
 from .framing import Block, header_end
 from .origins import derived_id, iso_date
-from .records import MAX_BODY_BYTES, Origin, Oversized, Page, Record, Skipped, Text
+from .records import MAX_BODY_BYTES, NOAI, Origin, Oversized, Page, Record, Skipped, Text
 
 CAPTURES = frozenset({"response", "resource", "conversion", "revisit"})
 _HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
@@ -16,7 +17,8 @@ _GENERIC_TYPE = re.compile(r"[^/]*|.*/(octet-stream|unknown|\*|xml)|text/plain")
 _MEDIA_TYPE_END = re.compile(r"[;, ]")
 _HTML_START = re.compile(rb"<(!doctype html|html|head|body)[\s>]", re.IGNORECASE)
 _STATUS = re.compile(rb"HTTP/[\d.]+ +(\d{3})")
-_HTTP_FIELD = re.compile(rb"\n(content-type|content-encoding|transfer-encoding)[ \t]*:([^\n]*)", re.IGNORECASE)
+_FIELDS = (b"content-type", b"content-encoding", b"transfer-encoding", b"x-robots-tag")
+_HTTP_FIELD = re.compile(rb"\n(%b)[ \t]*:([^\n]*(?:\n[ \t][^\n]*)*)" % b"|".join(_FIELDS), re.IGNORECASE)
 _LANGUAGES = re.compile(rb"^languages-cld2:.*", re.MULTILINE)
 _LANGUAGE_CODE = re.compile(rb'"code-iso-639-3": *"([a-z]{3})"')
 _COMMON_CRAWL_CUTS = (1 << 20, 5 << 20)
@@ -53,21 +55,23 @@ def _read_response(block: Block, source: str) -> Record:
     start = 0
     while (status := _STATUS.match(block.content, start)) and (end := header_end(block.content, start)):
         if status[1] in (b"200", b"203"):
-            return _read_page(block, source, *_type_and_codings(block.content[start:end]), end)
+            content_type, codings, opts_out = _read_fields(block.content[start:end])
+            page = _read_page(block, source, content_type, codings, end)
+            return replace(page, opts_out=True) if opts_out and isinstance(page, Page) else page
         if status[1] not in (b"100", b"102", b"103"):  # these come before the real response
             return Skipped("http_status", block.offset, status[1].decode())
         start = end
     return Skipped("damaged", block.offset, "a response has no valid HTTP header")
 
 
-def _type_and_codings(http_header: memoryview) -> tuple[str | None, list[str]]:
-    """The content type, and the encodings in the order in which they were applied."""
-    fields: dict[bytes, list[str]] = {b"content-type": [], b"content-encoding": [], b"transfer-encoding": []}
+def _read_fields(http_header: memoryview) -> tuple[str | None, list[str], bool]:
+    """The content type, the encodings in the order in which they were applied, and whether it says `noai`."""
+    fields: dict[bytes, list[str]] = {name: [] for name in _FIELDS}
     for name, value in _HTTP_FIELD.findall(http_header):
         fields[name.lower()].append(value.strip().decode("latin-1"))
-    types, content, transfer = fields.values()
+    types, content, transfer, robots = fields.values()
     codings = [coding.strip() for value in content + transfer for coding in value.lower().split(",")]
-    return types[-1] if types else None, codings
+    return types[-1] if types else None, codings, any(map(NOAI.search, robots))
 
 
 def _read_page(block: Block, source: str, content_type: str | None, codings: list[str], start: int) -> Record:

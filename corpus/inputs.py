@@ -24,8 +24,10 @@ FORMATS = {
     ".ndjson": "jsonl",
     ".json": "jsonl",
     ".parquet": "parquet",
+    ".tar": "tar",
 }
 _COMPRESSION_SUFFIX = re.compile(r"\.(gz|gzip|zst|zstd)$")
+_OTHER_TAR_ENDINGS = re.compile(r"(\.(tgz|txz|tar\.xz|tar\.bz2)|_data\.xz)$")  # the last is OpenWebText's
 _BESIDE_CLEAN = ("dirty", "copies", "models", "manifest.json", "README.md")  # a corpus as an input means its clean rows
 LISTED = "listed"  # the stamp of a file that a listing names, whose size is not asked for and which never changes
 
@@ -111,7 +113,7 @@ def input_checksum(input: Input) -> str:
 def extension(path: str | Path) -> str:
     """The lower-case extension that names the format: `.warc` for `A.WARC.GZ`."""
     path = str(path).partition("?")[0] if str(path).startswith(("http://", "https://")) else path
-    return Path(_COMPRESSION_SUFFIX.sub("", Path(path).name.lower())).suffix
+    return Path(_OTHER_TAR_ENDINGS.sub(".tar", _COMPRESSION_SUFFIX.sub("", Path(path).name.lower()))).suffix
 
 
 def _expand(pattern: str, exclude: Path | None, extensions: Collection[str]) -> tuple[list[Path], list[Path]]:

@@ -1,9 +1,11 @@
 """What a reader finds in an input: a page to extract, a finished text, or a record to count and pass."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
 MAX_BODY_BYTES = 16 << 20  # of a page, stored or inflated, a text, or a JSON line
+NOAI = re.compile(r"(?<![\w-])noai(?![\w-])", re.IGNORECASE)  # among the directives of a robots tag or header
 
 
 class Origin(NamedTuple):
@@ -25,6 +27,7 @@ class Page:
     body: bytes
     content_type: str | None = None
     language_hint: tuple[str, ...] = ()  # ISO 639-3, from Common Crawl's metadata record
+    opts_out: bool = False  # by its X-Robots-Tag header
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-COUNTS = ("characters", "words", "lines", "sentences", "stop_words", "curly_brackets", "lorem_ipsums")
+COUNTS = ("characters", "words", "lines", "long_lines", "sentences", "stop_words", "curly_brackets", "lorem_ipsums")
 MEASURES = (
     *COUNTS,
     "mean_word_length",
@@ -23,6 +23,7 @@ MEASURES = (
     *(f"repeated_{size}gram_share" for size in range(5, 11)),
 )
 
+_SPAN = [("start", pa.int64()), ("end", pa.int64())]
 ORIGIN = pa.schema(
     [
         ("id", pa.string()),
@@ -44,6 +45,8 @@ SCHEMA = pa.schema(
         ("duplicate_source", pa.string()),
         ("duplicate_offset", pa.int64()),
         *(ORIGIN.field(name) for name in ("source", "offset", "truncated")),
+        ("matches", pa.list_(pa.struct([("rule", pa.string()), ("name", pa.string()), *_SPAN]))),
+        ("blocked_by", pa.string()),
         ("language_score", pa.float64()),
         ("foreign_share", pa.float64()),
         ("duplicate_lines", pa.int64()),
@@ -51,7 +54,7 @@ SCHEMA = pa.schema(
         ("perplexity", pa.float64()),
         ("perplexity_bucket", pa.string()),
         ("quality_score", pa.float64()),
-        ("bad_spans", pa.list_(pa.struct([("start", pa.int64()), ("end", pa.int64())]))),
+        ("bad_spans", pa.list_(pa.struct(_SPAN))),
         ("electra_score", pa.float64()),
     ]
 )

@@ -1,4 +1,7 @@
-"""Reads the curated text and the labels that scorers learn from. Damage here is an error, not a count."""
+"""Reads the curated text and the labels that scorers learn from. Damage here is an error, not a count.
+
+Personal data is masked as it is read, so that no model can keep any.
+"""
 
 import logging
 from collections.abc import Iterator
@@ -11,6 +14,7 @@ from .compression import Codec, detect_codec
 from .errors import UnreadableInputError, UsageError
 from .inputs import FORMATS, Input, extension, find_inputs, open_input
 from .lines import read_lines
+from .masking import find_masks, masked, moved, with_masks
 from .origins import without_surrogates
 from .records import MAX_BODY_BYTES, Oversized, Skipped, Text
 from .rows import is_blank, line_text, parse_row
@@ -39,7 +43,7 @@ class Labelled:
 def read_texts(path: str | Path) -> Iterator[str]:
     """The documents, other than blank ones, of a file, folder or glob of plain text, JSON Lines or Parquet."""
     for input in _find(path, CURATED_EXTENSIONS):
-        yield from (text for text in _read_curated(input) if text.strip())
+        yield from (masked(text) for text in _read_curated(input) if text.strip())
 
 
 def read_labels(path: str | Path) -> list[Labelled]:
@@ -118,7 +122,9 @@ def _labelled(row: dict[str, Any]) -> Labelled:
         raise ValueError(f"`label` must be 1 (high quality) or 0, not {label!r:.40}")
     if not isinstance(spans, list):
         raise ValueError("`spans` must be a list of [start, end, category]")
-    return Labelled(without_surrogates(text), int(label), tuple(_span(span, len(text)) for span in spans))
+    masks, checked = find_masks(text), (_span(span, len(text)) for span in spans)
+    spans = tuple(Span(moved(start, masks), moved(end, masks), category) for start, end, category in checked)
+    return Labelled(without_surrogates(with_masks(text, masks)), int(label), spans)
 
 
 def _span(span: Any, length: int) -> Span:

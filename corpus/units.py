@@ -16,6 +16,7 @@ from .records import Page, Record
 from .remote_files import selected_records
 from .rows import check_json_rows, read_json_rows
 from .streams import whole_streams
+from .tars import is_tar, read_tar, tar_boundaries
 
 _SMALL_UNIT, _ENOUGH_UNITS, _LARGE_UNIT = 4_000_000, 16, 32_000_000
 _USUAL_REMOTE_SIZE = 1 << 30
@@ -50,7 +51,9 @@ def _plan(input: Input, file: BinaryIO) -> list[Unit]:
     if not input.size:
         raise UnreadableInputError(f"{input.path} is empty. Copy it again, or leave it out.")
     codec = detect_codec(file)
-    format = sniff_format(file, codec) or FORMATS.get(extension(input.path))
+    format = sniff_format(file, codec) or ("tar" if is_tar(file) else FORMATS.get(extension(input.path)))
+    if format == "tar":
+        return _plan_tar(input, file)
     if format == "parquet":
         return _plan_parquet(input, file, codec)
     if format == "jsonl":
@@ -72,6 +75,8 @@ def read_unit(unit: Unit) -> Iterator[Record]:
 
             with open_table(file, codec, source) as table:
                 yield from read_parquet_rows(table, source, unit.start, unit.end)
+        elif unit.format == "tar":
+            yield from read_tar(file, source, unit.start, None if unit.one_stream else unit.end)
         elif unit.format == "jsonl":
             lines = read_lines(file, codec, unit.start)
             yield from read_json_rows(takewhile(lambda line: unit.one_stream or line.offset < unit.end, lines), source)
@@ -100,7 +105,7 @@ def _plan_archive(input: Input, file: BinaryIO, codec: Codec | None, format: str
     archive = Archive(file, codec, format)
     if not sniff_format(file, codec) and (extension(input.path) not in FORMATS or not archive.has_record()):
         raise UnreadableInputError(
-            f"{input.path} is not a WARC, WET, ARC, JSON Lines or Parquet file (plain, gzip or zstd), "
+            f"{input.path} is not a WARC, WET, ARC, JSON Lines, Parquet or tar file (plain, gzip or zstd), "
             "or is damaged from its first bytes. Copy it again, or leave it out."
         )
     if archive.is_one_stream():
@@ -114,6 +119,14 @@ def _plan_json_lines(input: Input, file: BinaryIO, codec: Codec | None) -> list[
     if codec or file.read(2) in UTF16_MARKS:
         return [Unit(input, 0, input.size, input.size, "jsonl", one_stream=True)]
     return _byte_units(input, "jsonl", [next_line_start(file, target) for target in _targets(input)])
+
+
+def _plan_tar(input: Input, file: BinaryIO) -> list[Unit]:
+    if not is_tar(file):
+        raise UnreadableInputError(f"{input.path} does not begin as a tar archive. Copy it again, or leave it out.")
+    if (boundaries := tar_boundaries(file, _targets(input))) is None:
+        return [Unit(input, 0, input.size, input.size, "tar", one_stream=True)]
+    return _byte_units(input, "tar", boundaries)
 
 
 def _plan_parquet(input: Input, file: BinaryIO, codec: Codec | None) -> list[Unit]:

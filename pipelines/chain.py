@@ -11,14 +11,17 @@ from ..corpus.errors import UsageError
 from ..corpus.files import checksum, folder_checksum
 from ..corpus.schema import MEASURES
 from ..models.language import fetch_model, load_detector
-from ..text.profile import Profile, neutral_profile, shipped_profiles
+from ..text.profile import Profile, shipped_profiles
 from ..text.rules import RULES
 from ..transforms.electra_stage import AskElectra
 from ..transforms.extraction import EXTRACTED, Extract
 from ..transforms.policy import OTHERS, Policy
+from ..transforms.scrubbing import Scrub
 from ..transforms.shards import staged_name
 from ..transforms.stages import CleanLines, Identify, LineWindows, Measure, Score, Stage, Stored
 from ..transforms.verdicts import Judge, corpus_rows
+from .limits import limits_by_language, tail_limit
+from .lists import searching_stages
 from .recipe import Recipe
 from .scoring import electra_stage, load_scorers, refuse_missing_models
 
@@ -35,6 +38,11 @@ class Chain:
     measures: dict[str, Stage] = field(default_factory=dict)
     electra: AskElectra | None = None
     judge: Judge | None = None
+
+    @property
+    def document_stages(self) -> list[Stage]:
+        """For text that has not been through `extract`."""
+        return [self.extract.scrub, *self.edits.values(), *self.measures.values()]
 
     def staged_names(self, key: str) -> dict[str, str]:
         """A file's name covers its own stage and the stages that it reads, and no others."""
@@ -75,14 +83,15 @@ def chain_for(recipe: Recipe, models: Path | None) -> Chain:
         scorers, cascade = load_scorers(models, recipe)
         profiles.setdefault(scorers.language, scorers.profile)
         electra_limits = cascade.limits if cascade else {}
-        usual[scorers.language] = usual.get(scorers.language, {}) | scorers.limits | electra_limits
+        usual[scorers.language] = usual.get(scorers.language, {}) | scorers.limits | tail_limit(models) | electra_limits
         stored["scorers"] = Stored(str(models), folder_checksum(models))
         electra = cascade and electra_stage(recipe, replace(stored["scorers"], path=str(models / "electra")), cascade)
     refuse_missing_models(recipe, has_scorers=bool(models), has_electra=bool(cascade))
-    policy = Policy(recipe.language, _limits(recipe, profiles, usual), cascade)
+    policy = Policy(recipe.language, limits_by_language(recipe, profiles, usual), cascade)
     windows = LineWindows(recipe.dedup.lines, recipe.dedup.lines_ignore) if recipe.dedup.lines else None
     edits, measures = _stages(recipe, chain.edits, _words_only(profiles), policy, stored)
-    return Chain(chain.extract, edits, policy, stored, windows, measures, electra, Judge(policy))
+    searches, lists = searching_stages(recipe)
+    return Chain(chain.extract, edits, policy, stored | lists, windows, measures | searches, electra, Judge(policy))
 
 
 def _stages(
@@ -93,14 +102,14 @@ def _stages(
     measured = recipe.measure_all or any(rule.name in limited and rule.measure in MEASURES for rule in RULES)
     identified = measured or limited or models or recipe.language != "any"
     if recipe.edit.c4_lines:
-        edits = edits | {"lines": CleanLines(profiles, recipe.edit.min_line_words)}
+        edits = edits | {"lines": CleanLines(profiles, recipe.edit.min_line_words, recipe.edit.whole_sentences)}
     elif not (identified or recipe.edit.drop_foreign_lines):
         edits = {}
     measures: dict[str, Stage] = {}
     if measured or recipe.dedup.enabled:
         ngram = recipe.dedup.ngram if recipe.dedup.enabled else None
         gopher_first = recipe.edit.c4_lines and not recipe.dedup.lines
-        measures["measure"] = Measure(profiles if measured else None, ngram, gopher_first)
+        measures["measure"] = Measure(profiles if measured else None, ngram, gopher_first, recipe.quoted_endings)
     if "scorers" in models:
         measures["score"] = Score(models["scorers"])
     return edits, measures
@@ -110,7 +119,13 @@ def _extractor(recipe: Recipe) -> Extract:
     if recipe.extract.extractor == "trafilatura" and not find_spec("trafilatura"):
         raise UsageError("extract.extractor is 'trafilatura', which is not installed. Run: pip install trafilatura")
     screens = recipe.extract.screen and recipe.language != "any"
-    return Extract(recipe.extract.extractor, recipe.language if screens else None)
+    return Extract(
+        recipe.extract.extractor,
+        screen_for=recipe.language if screens else None,
+        opt_outs=recipe.extract.opt_outs,
+        scrub=Scrub(recipe.edit.mask, recipe.edit.repair_mojibake),
+        with_code=bool(recipe.match.queries),
+    )
 
 
 def _words_only(profiles: Mapping[str, Profile]) -> dict[str, Profile]:
@@ -118,25 +133,12 @@ def _words_only(profiles: Mapping[str, Profile]) -> dict[str, Profile]:
     return {language: replace(profile, limits={}) for language, profile in profiles.items()}
 
 
-def _limits(
-    recipe: Recipe, profiles: Mapping[str, Profile], usual: Mapping[str, Mapping[str, float]]
-) -> dict[str, dict[str, float]]:
-    """`usual` has the limits that come from the detector and the scorers, by language."""
-    tables = {}
-    for language in sorted({OTHERS, *profiles, *usual}):
-        known = {**profiles.get(language, neutral_profile()).limits, **usual.get(language, {})}
-        asked = {rule.name: limit for rule in RULES if (limit := recipe.rules.get(rule.name, False)) is not False}
-        limits = {name: known.get(name) if limit is True else limit for name, limit in asked.items()}
-        tables[language] = {name: float(limit) for name, limit in limits.items() if limit is not None}
-    return tables
-
-
 def judge_texts(texts: Sequence[str], recipe: Recipe, models: Path | None) -> pa.Table:
     """The rows that a build would give for these texts, without dedup and without Beam."""
     chain = chain_for(recipe, models)
     rows = pa.RecordBatch.from_pylist([{"text": text} for text in texts], EXTRACTED)
     batch = {name: rows[name] for name in rows.schema.names}
-    for stage in (*chain.edits.values(), *chain.measures.values()):
+    for stage in chain.document_stages:
         batch |= stage(batch)
     if chain.electra:
         batch |= chain.electra(batch, chain.electra.load())

@@ -16,9 +16,9 @@ from .worker_parent import GC_THRESHOLD
 
 _SETTINGS = ("inputs", "output", "language", "language_model", "models", "curated", "labels", "workers", "fetch.sample")
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "--output": {"metavar": "DIR", "help": "the folder to write to; for a corpus, also on s3:// or gs://"},
+    "--output": {"metavar": "DIR", "help": "the folder to write to; for build and export, also on s3:// or gs://"},
     "--language": {"metavar": "CODE", "help": "an ISO 639 code such as is, et or eu; `any` turns the filter off"},
-    "--recipe": {"metavar": "NAME|FILE", "help": "default, raw, dedup, fineweb, or a .toml file"},
+    "--recipe": {"metavar": "NAME|FILE", "help": "default, raw, fineweb, query-free or another, or a .toml file"},
     "--set": {"metavar": "KEY=VALUE", "action": "append", "default": [], "help": "change one setting; repeatable"},
     "--workers": {"metavar": "N", "help": "processes to use (default: all cores)"},
     "--language-model": {"metavar": "MODEL", "help": "a fastText file or hf://owner/repo/file"},
@@ -37,8 +37,15 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--summary": {"metavar": "FILE", "help": "write how the build ended to this file, as JSON"},
     "--folds": {"metavar": "K", "type": int, "help": "train and test by K-fold cross-validation"},
     "--json": {"metavar": "FILE", "help": "also write the figures to this file"},
+    "--format": {"choices": ("arrow", "jsonl", "parquet"), "type": str.lower, "required": True},
+    "--balance-tokens": {"metavar": "TOKENIZER", "help": "equal token counts, by a SentencePiece file or a hub name"},
+    "--dirty": {"choices": ("rejects", "everything"), "default": "rejects", "help": "what dirty is drawn from"},
+    "--reasons": {"metavar": "LIST", "action": "append", "default": [], "help": "only rejects for these, as query/sql"},
+    "--validation": {"metavar": "SHARE", "type": float, "default": 0, "help": "hold out this share of the documents"},
+    "--seed": {"metavar": "N", "type": int, "default": 0, "help": "of the sample"},
 }
 _SHARED = ("--language", "--recipe", "--set", "--workers", "--language-model", "--curated")
+_EXPORTING = ("--format", "--balance-tokens", "--dirty", "--reasons", "--validation", "--seed")
 _COMMANDS = {
     "build": (
         "turn archives into a clean and a dirty partition",
@@ -53,6 +60,7 @@ _COMMANDS = {
     ),
     "train": ("train the quality scorers for a language", "--output", *_SHARED, "--crawl", "--labels"),
     "evaluate": ("measure the filters against labelled text", *_SHARED, "--models", "--crawl", "--folds", "--json"),
+    "export": ("write a corpus as clean and dirty training sets", "--output", *_EXPORTING, "--workers"),
 }
 
 
@@ -70,10 +78,11 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
         for flag in flags:
             command.add_argument(flag, **_OPTIONS[flag])
     build, evaluate = commands.choices["build"], commands.choices["evaluate"]
-    build.add_argument("inputs", metavar="INPUT", nargs="*", help="WARC, WET, ARC, JSON Lines or Parquet")
+    build.add_argument("inputs", metavar="INPUT", nargs="*", help="WARC, WET, ARC, JSON Lines, Parquet or tar")
     build.epilog = "An INPUT is a file, a folder, a glob, a URL, a .paths listing, or a crawl such as cc:latest. "
     build.epilog += "Other options, such as --runner, go to Beam."
     evaluate.add_argument("test_labels", metavar="LABELS", help="JSON Lines with `text` and `label` (1 is good)")
+    commands.choices["export"].add_argument("corpus", metavar="DIR", help="a corpus that `crawlsift build` wrote")
     return parser, commands.choices
 
 
@@ -90,6 +99,8 @@ def _run(arguments: list[str]) -> None:
     if any(each == "" or re.fullmatch("--[a-z-]+=", each) for each in own):  # as a path, it is the current folder
         raise UsageError("An argument is empty, perhaps from an unset variable. Give it a value or leave it out.")
     args = commands[name].parse_intermixed_args(own)
+    if name == "export":
+        return _export(args, beam_flags)
 
     from .call import build_call, plain_call
     from .recipe_files import assignments
@@ -124,6 +135,20 @@ def _run(arguments: list[str]) -> None:
         from .evaluate import evaluate
 
         evaluate(args.test_labels, plain_call(args.recipe, flags()), args.crawl, args.folds, args.json)
+
+
+def _export(args: argparse.Namespace, beam_flags: Sequence[str]) -> None:
+    from ..transforms.export import Choice
+    from .export import export
+    from .recipe import listed, recipe_from
+    from .running import Runner
+
+    if not args.output:
+        raise UsageError("Name a folder for the sets with --output.")
+    reasons = tuple(listed(",".join(args.reasons).lower()))
+    choice = Choice(None, args.dirty == "everything", reasons, args.validation, args.seed)
+    runner = Runner(recipe_from({"workers": args.workers}).workers, beam_flags)
+    export(args.corpus, args.output, args.format, choice, args.balance_tokens, runner)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -20,4 +20,4 @@ def JudgeDocuments(documents: Any, recipe: str = "default", **settings: Any) -> 
     if chosen.dedup.urls or chosen.dedup.lines:
         raise UsageError("JudgeDocuments sees one document at a time. For URL and line dedup, run `crawlsift build`.")
     chain = chain_for(chosen, Path(chosen.models) if chosen.models else None)
-    return documents | RunStages([*chain.edits.values(), *chain.measures.values()], chain.electra, chain.judge)
+    return documents | RunStages(chain.document_stages, chain.electra, chain.judge)

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from ..corpus.crawl_settings import FetchSettings, IndexSettings
 from ..corpus.errors import UsageError
+from ..corpus.masking import KINDS, Kind
 from ..models.electra_settings import ElectraSettings
 from ..models.language_codes import language_code
 from ..models.train_settings import ScorerSettings
@@ -17,6 +18,23 @@ from ..text.rules import RULES
 Settings = dict[str, Any]  # by dotted key, as --set takes them
 
 
+def _kinds(value: Any) -> Any:
+    """true is all of them, and their order does not count."""
+    named = [name.lower() for name in listed(str(value))] if isinstance(value, str | bool) else value or ()
+    if named in (["true"], ["false"]):
+        return sorted(KINDS) if named == ["true"] else ()
+    return sorted(set(map(str, named))) if isinstance(named, list | tuple) else named
+
+
+def listed(value: str) -> list[str]:
+    """The items of `a,b` or `["a", "b"]`, as --set takes a list."""
+    items = (value[1:-1] if value[:1] + value[-1:] == "[]" else value).split(",")
+    return [bare for item in items if (bare := item.strip().strip("\"'"))]
+
+
+Files = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or ())]
+
+
 class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -24,12 +42,29 @@ class _Table(BaseModel):
 class Extraction(_Table):
     extractor: Literal["builtin", "trafilatura"] = "builtin"
     screen: bool = True
+    opt_outs: bool = False
 
 
 class Edits(_Table):
     drop_foreign_lines: bool = False
     c4_lines: bool = False
     min_line_words: int = Field(default=3, ge=1)
+    whole_sentences: bool = False
+    mask: Annotated[tuple[Kind, ...], BeforeValidator(_kinds)] = ()
+    repair_mojibake: bool = False
+
+
+class Matching(_Table):
+    queries: Literal["protocol", "syntax"] | None = None
+    keywords: Files = ()
+    bad_words: Files = ()
+    patterns: Files = ()
+    evaluation_sets: Files = ()
+    ngram: int = Field(default=13, ge=2, le=100)
+
+
+class Blocking(_Table):
+    lists: Files = ()
 
 
 class Dedup(_Table):
@@ -59,10 +94,13 @@ class Recipe(_Table):
     workers: Annotated[int, Field(ge=1)] | None = None
     tolerate_unreadable: int = Field(default=0, ge=0)
     measure_all: bool = True
+    quoted_endings: bool = True
     fetch: FetchSettings = FetchSettings()
     index: IndexSettings = IndexSettings()
     extract: Extraction = Extraction()
     edit: Edits = Edits()
+    match: Matching = Matching()
+    block: Blocking = Blocking()
     rules: dict[str, float | bool] = Field(default_factory=dict)  # by reason: a limit, true for the usual one, or false
     dedup: Dedup = Dedup()
     train: ScorerSettings = ScorerSettings()

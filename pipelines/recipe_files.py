@@ -8,11 +8,12 @@ from typing import Any
 from ..corpus.errors import UsageError
 from ..corpus.inputs import is_crawl
 from ..corpus.places import Place, is_url, place
-from .recipe import Recipe, Settings, check_keys, dotted, flatten, nearest, recipe_from
+from .recipe import Recipe, Settings, check_keys, dotted, flatten, listed, nearest, recipe_from
 
 _SHIPPED = Path(__file__).with_name("recipes")
+_LIST_KEYS = ("match.keywords", "match.bad_words", "match.patterns", "match.evaluation_sets", "block.lists")
 _PATH_KEYS = ("inputs", "output", "language_model", "models", "curated", "labels")
-_PATH_KEYS += ("train.sentencepiece", "train.kenlm", "electra.pretrain_on")
+_PATH_KEYS += ("train.sentencepiece", "train.kenlm", "electra.pretrain_on", *_LIST_KEYS)
 
 
 def recipe_names() -> list[str]:
@@ -62,7 +63,11 @@ def assignments(given: Sequence[str]) -> Settings:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise UsageError(f"--set {assignment} has no value. Write --set KEY=VALUE.")
-        settings[dotted(key)] = value.strip().strip("\"'") or None
+        key, value = dotted(key), value.strip().strip("\"'")
+        if key in _LIST_KEYS:  # given twice, it names both
+            settings[key] = [*settings.get(key, ()), *([value] if Path(value).is_file() else listed(value))]
+        else:
+            settings[key] = value or None
     check_keys(settings, "--set")
     return settings
 

@@ -12,7 +12,7 @@ SPACE, LETTER, DIGIT, UPPER, PUNCTUATION, SENTENCE_END, IDEOGRAPH, UNSPACED = (1
 ALPHANUMERIC = LETTER | DIGIT
 
 _TABLE_SIZE = 0x20000  # nearly everything above is an ideograph
-_SENTENCE_ENDS = ".!?։؟۔।॥።፧។៕။‼‽⁇⁈⁉。！．？｡"
+SENTENCE_ENDS = ".!?։؟۔।॥።፧។៕။‼‽⁇⁈⁉。！．？｡"
 IDEOGRAPHS = [(0x3040, 0x3100), (0x3400, 0xA000), (0xF900, 0xFB00)]  # with kana
 UNSPACED_ALPHABETS = [(0x0E00, 0x0F00), (0x1000, 0x10A0), (0x1780, 0x1800)]  # Thai, Lao, Burmese, Khmer
 _KIND_BY_CATEGORY = {"L": LETTER, "M": LETTER, "N": DIGIT, "P": PUNCTUATION}
@@ -27,7 +27,7 @@ def _tables() -> tuple[np.ndarray, np.ndarray]:
         kinds[categories == category] = kind
     kinds[np.strings.isspace(characters)] = SPACE
     kinds[[ord(symbol) for symbol in "$+<=>^`|~´►"]] = PUNCTUATION
-    kinds[[ord(end) for end in _SENTENCE_ENDS]] |= SENTENCE_END
+    kinds[[ord(end) for end in SENTENCE_ENDS]] |= SENTENCE_END
     for ranges, kind in ((IDEOGRAPHS, IDEOGRAPH), (UNSPACED_ALPHABETS, UNSPACED)):
         for start, end in ranges:
             kinds[start:end][kinds[start:end] == LETTER] |= kind

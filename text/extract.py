@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from .accents import composed
 from .html_blocks import END, NAME, START, read_blocks
+from .html_code import code_blocks
 from .html_features import block_features
 from .html_model import Model, compress, load_model, score_blocks, score_labels
 from .html_tags import TAG
@@ -52,9 +53,12 @@ class Page(NamedTuple):
     paths: np.ndarray
 
 
-def main_text(html: str) -> str:
+def main_text(html: str, with_code: bool = False) -> str:
     """The page's main text, one paragraph a line. Raises PageRefusedError for a page past the limits."""
-    return choose_text(read_page(html), _shipped_model())
+    page = read_page(html)
+    return choose_text(
+        page, _shipped_model(), code_blocks(page.text, page.blocks, page.elements) if with_code else None
+    )
 
 
 def read_page(html: str) -> Page:
@@ -71,14 +75,14 @@ def page_features(page: Page, word_weights: np.ndarray) -> np.ndarray:
     return compress(block_features(page.blocks, page.elements, page.paths, labels))
 
 
-def choose_text(page: Page, model: Model) -> str:
+def choose_text(page: Page, model: Model, required: np.ndarray | None = None) -> str:
+    """`required` marks the blocks to keep whatever the model says."""
     if not len(page.blocks):
         return ""
     chances = score_blocks(page_features(page, model.words), model.bounds, model.hidden, model.output)
     best = chances.max()
-    if best < _LEAST_CHANCE and len(page.text) < _LITTLE_TEXT:
-        return ""
-    kept = page.blocks[chances >= _SHARE_OF_BEST * best, START : END + 1]
+    chosen = (chances >= _SHARE_OF_BEST * best) & (best >= _LEAST_CHANCE or len(page.text) >= _LITTLE_TEXT)
+    kept = page.blocks[chosen if required is None else chosen | required, START : END + 1]
     return composed("\n".join([page.text[start:end] for start, end in kept.tolist()]))
 
 

@@ -44,3 +44,15 @@ def insert(table: np.ndarray, key: np.uint64) -> tuple[int, bool]:
         slot = (slot + 1) & (len(table) - 1)
     table[slot] = key
     return slot, False
+
+
+@njit(cache=True)
+def slot_of(table: np.ndarray, key: np.uint64) -> int:
+    """The slot of `key`, or -1."""
+    key |= np.uint64(1)
+    slot = int(key >> np.uint64(33)) & (len(table) - 1)
+    while table[slot] != key:
+        if table[slot] == 0:
+            return -1
+        slot = (slot + 1) & (len(table) - 1)
+    return slot

@@ -1,14 +1,15 @@
-"""C4's line cleaning, as FineWeb applies it."""
+"""C4's line cleaning."""
 
 import re
 
 from ..corpus.schema import MEASURES
-from .characters import IDEOGRAPHS, UNSPACED_ALPHABETS
+from .characters import IDEOGRAPHS, SENTENCE_ENDS, UNSPACED_ALPHABETS
 
 # FineWeb runs Gopher's rules before the cleaning, and these after it.
 _AFTER_CLEANING = {
     "characters",
     "lines",
+    "long_lines",
     "sentences",
     "curly_brackets",
     "lorem_ipsums",
@@ -21,17 +22,21 @@ MEASURED_BEFORE_CLEANING = [column for column, name in enumerate(MEASURES) if na
 
 _CITATION = re.compile(r"\[(?:\d*|edit|citation needed)]")
 _LONGEST_WORD = 1000
+_ENDINGS = tuple(SENTENCE_ENDS + '"“”«»」』')  # C4 knows only the English ones
 _RANGES = "".join(f"{chr(start)}-{chr(end - 1)}" for start, end in IDEOGRAPHS + UNSPACED_ALPHABETS)
 _UNSPACED_WORD = re.compile(f"[{_RANGES}]{{2}}")
 
 
-def clean_lines(text: str, min_words: int, boilerplate: tuple[str, ...]) -> str:
+def clean_lines(text: str, min_words: int, boilerplate: tuple[str, ...], whole_sentences: bool = False) -> str:
     """Delete citation marks, and drop lines that are short, hold a giant word or hold a boilerplate phrase."""
     lowered = text.lower()
     lines = text.splitlines()
     if phrases := [phrase for phrase in ("javascript", *boilerplate) if phrase in lowered]:
         unwanted = re.compile("|".join(map(re.escape, phrases))).search
         lines = [line for line, lower in zip(lines, lowered.splitlines(), strict=True) if not unwanted(lower)]
+    if whole_sentences:
+        lines = [_CITATION.sub("", line).strip() for line in lines]
+        lines = [line for line in lines if line.endswith(_ENDINGS) and not line.endswith("...")]
     kept = [line.strip() for line in lines if _has_words(line, min_words)]
     return _CITATION.sub("", "\n".join(kept)).strip()
 

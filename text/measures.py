@@ -11,9 +11,9 @@ from .characters import ALPHANUMERIC, LETTER, PUNCTUATION, SENTENCE_END, code_po
 from .repetition import gram_characters, repeated_spans
 from .tokens import Tokens, tokenize
 
-VERSION = 1
+VERSION = 2
 
-_SHORT_LINE = 30
+_SHORT_LINE, _LONG_LINE = 30, 200
 _NEWLINE, _DOT, _ELLIPSIS, _HASH, _CURLY = map(ord, "\n.…#{")
 _BULLETS = (ord("•"), ord("-"))
 _CLOSERS = tuple(map(ord, "\"'“”‘’«»‹›」』)"))  # of any language: Icelandic closes with “, German with «
@@ -94,22 +94,23 @@ def _count_sentences(kinds: np.ndarray) -> int:
 
 
 @njit(cache=True)
-def _count_lines(codes: np.ndarray, tokens: Tokens, lines: np.ndarray) -> tuple[int, ...]:
-    sentences = bulleted = trailing_off = punctuated = short = 0
+def _count_lines(codes: np.ndarray, tokens: Tokens, lines: np.ndarray, quoted_endings: bool) -> tuple[int, ...]:
+    sentences = bulleted = trailing_off = punctuated = short = long = 0
     for line in range(len(lines) - 1):
         first, last = lines[line], lines[line + 1] - 1
         sentences += _count_sentences(tokens.kinds[first : last + 1])
         bulleted += codes[tokens.starts[first]] in _BULLETS
         trailing_off += _is_ellipsis(codes, tokens, last)
         short += tokens.ends[last] - tokens.starts[first] <= _SHORT_LINE
-        while last > first and codes[tokens.starts[last]] in _CLOSERS:
+        long += tokens.ends[last] - tokens.starts[first] >= _LONG_LINE
+        while quoted_endings and last > first and codes[tokens.starts[last]] in _CLOSERS:
             last -= 1
         punctuated += bool(kind_of(codes[tokens.ends[last] - 1]) & SENTENCE_END)
-    return sentences, bulleted, trailing_off, punctuated, int(short)
+    return sentences, bulleted, trailing_off, punctuated, int(short), int(long)
 
 
 @njit(cache=True)
-def _measure(codes: np.ndarray, stop_words: np.ndarray, placeholder: np.ndarray) -> np.ndarray:
+def _measure(codes: np.ndarray, stop_words: np.ndarray, placeholder: np.ndarray, quoted_endings: bool) -> np.ndarray:
     tokens = tokenize(codes)
     size, token_count = len(codes), len(tokens.starts)
     if not token_count:
@@ -118,10 +119,10 @@ def _measure(codes: np.ndarray, stop_words: np.ndarray, placeholder: np.ndarray)
     line_count, paragraph_count = len(lines) - 1, len(paragraphs) - 1
     words, length, with_letter, hashes, ellipses, curly, placeholders = _count_words(codes, tokens, placeholder)
     distinct_stop_words, stop_word_count = _count_stop_words(tokens, stop_words)
-    sentences, bulleted, trailing_off, punctuated, short = _count_lines(codes, tokens, lines)
+    sentences, bulleted, trailing_off, punctuated, short, long = _count_lines(codes, tokens, lines, quoted_endings)
     repeated_lines, repeated_line_size = repeated_spans(tokens, lines)
     repeated_paragraphs, repeated_paragraph_size = repeated_spans(tokens, paragraphs)
-    counts = (size, words, line_count, sentences, distinct_stop_words, curly, placeholders)
+    counts = (size, words, line_count, long, sentences, distinct_stop_words, curly, placeholders)
     shares = (
         _share(length, words),
         with_letter / token_count,
@@ -146,9 +147,9 @@ def split(text: str) -> tuple[np.ndarray, Tokens]:
     return codes, tokenize(codes)
 
 
-def measure(text: str, stop_words: tuple[str, ...]) -> np.ndarray:
+def measure(text: str, stop_words: tuple[str, ...], quoted_endings: bool = True) -> np.ndarray:
     """One value for each of MEASURES; all zero for a blank text."""
-    return _measure(code_points(text), word_hashes(stop_words), word_hashes(("lorem", "ipsum")))
+    return _measure(code_points(text), word_hashes(stop_words), word_hashes(("lorem", "ipsum")), quoted_endings)
 
 
 def measure_texts(texts: Sequence[str], stop_words: Sequence[str]) -> np.ndarray:

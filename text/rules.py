@@ -16,6 +16,9 @@ class Rule:
 RULES = (
     Rule("language/score", "language_score", "at_least"),
     Rule("language/foreign_lines", "foreign_share", "at_most"),
+    Rule("length/few_characters", "characters", "at_least"),
+    Rule("length/many_characters", "characters", "at_most"),
+    Rule("length/few_long_lines", "long_lines", "at_least"),
     Rule("length/few_words", "words", "at_least"),
     Rule("length/many_words", "words", "at_most"),
     Rule("length/few_sentences", "sentences", "at_least"),
@@ -38,6 +41,7 @@ RULES = (
     Rule("repetition/paragraph_characters", "repeated_paragraph_character_share", "at_most"),
     *(Rule(f"repetition/top_{size}gram", f"top_{size}gram_share", "at_most") for size in range(2, 5)),
     *(Rule(f"repetition/{size}grams", f"repeated_{size}gram_share", "at_most") for size in range(5, 11)),
+    Rule("perplexity/tail", "perplexity", "at_most"),
     Rule("quality/score", "quality_score", "at_least"),
     Rule("quality/perplexity", "perplexity", "at_most"),
     Rule("quality/electra", "electra_score", "at_least"),

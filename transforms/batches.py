@@ -14,6 +14,8 @@ from .stages import Columns, Stage, typed
 from .verdicts import shown_text
 
 _BATCH = 256
+_READ = ("id", "url", "text", "language")
+_REFUSALS = ("extraction/", "blocked/")
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,8 @@ class Batch:
 
     @classmethod
     def of(cls, documents: Sequence[Document]) -> "Batch":
-        columns = typed({name: [getattr(each, name) for each in documents] for name in ("id", "text", "language")})
-        refusals = [next((why for why in each.reasons if why.startswith("extraction/")), None) for each in documents]
+        columns = typed({name: [getattr(each, name) for each in documents] for name in _READ})
+        refusals = [next((why for why in each.reasons if why.startswith(_REFUSALS)), None) for each in documents]
         return cls(documents, {**columns, "refusal": pa.array(refusals, pa.string())})
 
     def add(self, stage: Stage) -> "Batch":

@@ -29,9 +29,14 @@ class Policy:
         for reason, broken in (*self._faults(batch, languages), *self._broken_rules(batch, languages)):
             for row in np.flatnonzero(broken):
                 found[row].append(reason)
+        for row, matches in enumerate(batch["matches"].to_pylist() if "matches" in batch else []):
+            found[row] += dict.fromkeys(match["rule"] for match in matches)
         # A page with no text breaks most rules, and none of them is the cause.
         for row in np.flatnonzero(_is_blank(batch.get("uncleaned_text", batch["text"]))):
             found[row] = [batch["refusal"][row].as_py() or "extraction/empty"]
+        # Nor is anything else said of a blocked one.
+        for row, rule in enumerate(batch["blocked"].to_pylist() if "blocked" in batch else ()):
+            found[row] = [rule] if rule else found[row]
         return found
 
     def _faults(self, batch: Columns, languages: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:

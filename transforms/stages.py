@@ -26,7 +26,7 @@ Stage = Callable[[Columns], Columns]
 
 @dataclass(frozen=True)
 class Stored:
-    """A model on disk, known by its content."""
+    """A model or a list on disk, known by its content."""
 
     path: str = field(repr=False)
     digest: str = ""
@@ -68,11 +68,12 @@ class Identify:
 class CleanLines:
     profiles: Mapping[str, Profile]
     min_words: int = 3
+    whole_sentences: bool = False
     version: int = field(default=1, init=False)
 
     def __call__(self, batch: Columns) -> Columns:
         pairs = zip(batch["text"].to_pylist(), _profiles(batch, self.profiles), strict=True)
-        cleaned = [clean_lines(text, self.min_words, profile.boilerplate) for text, profile in pairs]
+        cleaned = [clean_lines(text, self.min_words, own.boilerplate, self.whole_sentences) for text, own in pairs]
         return {**typed({"text": cleaned}), "uncleaned_text": batch["text"]}
 
 
@@ -92,13 +93,14 @@ class Measure:
     profiles: Mapping[str, Profile] | None
     shingle_size: int | None = None
     gopher_first: bool = False  # measure Gopher's rules on the uncleaned text, as FineWeb does
+    quoted_endings: bool = True  # a line that ends in .“ is punctuated
     version: int = field(default=measures.VERSION, init=False)
 
     def __call__(self, batch: Columns) -> Columns:
         texts, columns = batch["text"].to_pylist(), {}
         if self.profiles is not None:
             uncleaned = batch["uncleaned_text"].to_pylist() if self.gopher_first else texts
-            values = np.array(list(map(_measured, texts, uncleaned, _profiles(batch, self.profiles))))
+            values = np.array(list(map(self._measured, texts, uncleaned, _profiles(batch, self.profiles))))
             columns = typed(dict(zip(MEASURES, np.ascontiguousarray(values.T), strict=True)))
         if self.shingle_size:
             signatures = [signature(text, self.shingle_size).tobytes() for text in texts]
@@ -106,12 +108,12 @@ class Measure:
             columns["digest"] = pa.array([xxhash.xxh3_64_intdigest(text.encode()) for text in texts], pa.uint64())
         return columns
 
-
-def _measured(text: str, uncleaned: str, profile: Profile) -> np.ndarray:
-    values = measures.measure(text, profile.stop_words)
-    if uncleaned != text:
-        values[MEASURED_BEFORE_CLEANING] = measures.measure(uncleaned, profile.stop_words)[MEASURED_BEFORE_CLEANING]
-    return values
+    def _measured(self, text: str, uncleaned: str, profile: Profile) -> np.ndarray:
+        values = measures.measure(text, profile.stop_words, self.quoted_endings)
+        if uncleaned != text:
+            before = measures.measure(uncleaned, profile.stop_words)
+            values[MEASURED_BEFORE_CLEANING] = before[MEASURED_BEFORE_CLEANING]
+        return values
 
 
 @dataclass(frozen=True)

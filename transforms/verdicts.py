@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,11 +26,20 @@ class Judge:
 
 
 def shown_text(batch: Columns) -> Columns:
-    """What a rule threw out is shown whole."""
-    if "uncleaned_text" not in batch:
-        return {}
-    rejected = pa.array(batch["reasons"].value_lengths().to_numpy() > 0)
-    return {"text": pc.call_function("if_else", [rejected, batch["uncleaned_text"], batch["text"]])}
+    """What a rule threw out is shown whole, unless a match points into it. What is blocked is not shown."""
+    shown = {name: batch[name] for name in ("text", "matches") if name in batch}
+    if "uncleaned_text" in batch:
+        whole = _has_any(batch["reasons"]) & (~_has_any(batch["matches"]) if "matches" in batch else True)
+        shown["text"] = pc.call_function("if_else", [pa.array(whole), batch["uncleaned_text"], batch["text"]])
+    if "blocked" in batch:
+        nothing, allowed = {"text": "", "matches": []}, batch["blocked"].is_null()
+        for name, column in shown.items():
+            shown[name] = pc.call_function("if_else", [allowed, column, pa.scalar(nothing[name], column.type)])
+    return shown
+
+
+def _has_any(lists: pa.Array) -> np.ndarray:
+    return lists.value_lengths().to_numpy() > 0
 
 
 def corpus_rows(batch: Columns, duplicates: Sequence[Duplicate | None] = ()) -> pa.Table:
