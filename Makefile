@@ -9,7 +9,7 @@ demo: .venv-demo/installed
 		--curated demo/curated.jsonl --set electra.score_all=true
 
 test: .venv-test/installed
-	.venv-test/bin/python -m pytest
+	.venv-test/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-flink: .venv-test/installed
 	.venv-test/bin/python -m pytest -m flink

@@ -6,16 +6,13 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pyarrow.parquet as pq
-from apache_beam.runners.portability.fn_api_runner.execution import GroupingBuffer
 from fineweb import PEER
 from memory import peak_megabytes
+from shuffles import shuffled_bytes
 from timing import Command, building, cost, spread
-
-from crawlsift.pipelines.cli import main as crawlsift
 
 FLAGS = "--recipe", "dedup", "--language", "any"
 DEDUP = building(*FLAGS, "--workers", 2)
@@ -71,40 +68,31 @@ def size(scratch: Path, args: argparse.Namespace) -> None:
 
 
 def shuffle(scratch: Path, args: argparse.Namespace, count: int = 100_000) -> None:
-    """Counts the encoded bytes that enter every GroupByKey."""
-    sizes, append = [], GroupingBuffer.append
-
-    def counted(buffer: GroupingBuffer, data: bytes) -> None:
-        sizes.append(len(data))
-        append(buffer, data)
-
     for title, rows in {"a fifth are copies": documents(count), "all are copies": near_copies(count)}.items():
-        sizes.clear()
         source = write(scratch / title, rows)
-        with patch.object(GroupingBuffer, "append", counted):
-            crawlsift(["build", str(source), "--output", str(source / "out"), *FLAGS, "--workers", "1"])
-        print(f"{title}: {sum(sizes) / count:.0f} bytes shuffled for each document")
+        size = shuffled_bytes(source, "--output", source / "out", *FLAGS)
+        print(f"{title}: {size / count:.0f} bytes shuffled for each document")
 
 
 def peers(scratch: Path, args: argparse.Namespace) -> None:
-    """CPU on one core. datatrove gets fewer documents, since it is slow."""
+    """CPU on one core, on the same documents. datatrove gets fewer, since it is slow."""
     python, ours = args.peer_python, building(*FLAGS, "--workers", 1)
-    sources = {count: write(scratch / str(count), documents(count)) for count in (10, 40_000, 400_000)}
+    sources = {count: write(scratch / str(count), documents(count)) for count in (10, 100_000, 500_000)}
     others: dict[str, tuple[Command, int]] = {
-        "datatrove": (lambda texts, output: [python, PEER, "dedup", texts, output], 40_000),
-        "rensa": (lambda texts, output: [python, PEER.with_name("rensa_dedup.py"), texts, output], 400_000),
+        "datatrove": (lambda texts, output: [python, PEER, "dedup", texts, output], 100_000),
+        "rensa": (lambda texts, output: [python, PEER.with_name("rensa_dedup.py"), texts, output], 500_000),
     }
 
     def microseconds(command: Command, count: int) -> np.ndarray:
         whole, start_up = (cost(command, sources[each]).cpu for each in (count, 10))
         return np.array([whole - start_up, whole]) / count * 1e6
 
-    cost(ours, sources[40_000])  # fills the compiler's cache
-    rounds = [[microseconds(*each) for each in ((ours, 400_000), *others.values())] for _ in range(args.rounds)]
-    own, *theirs = np.array(rounds).transpose(1, 2, 0)
-    print(f"crawlsift: {spread(own[0])} microseconds a document, start-up subtracted")
-    for name, found in zip(others, theirs, strict=True):
-        print(f"{name}: {spread(found[0] / own[0])} times ours; {spread(found[1] / own[1])} with start-up")
+    cost(ours, sources[100_000])  # fills the compiler's cache
+    for name, (peer, count) in others.items():
+        rounds = [[microseconds(command, count) for command in (ours, peer)] for _ in range(args.rounds)]
+        own, theirs = np.array(rounds).transpose(1, 2, 0)
+        print(f"{count:,} documents: {spread(own[0])} microseconds each, start-up subtracted")
+        print(f"{name}: {spread(theirs[0] / own[0])} times ours; {spread(theirs[1] / own[1])} with start-up")
 
 
 def main() -> None:

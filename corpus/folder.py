@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from .card import card
 from .errors import CrawlsiftError, UsageError
 from .files import atomically, checksum, write_text
 from .ledger import total
@@ -19,18 +20,6 @@ from .schema import TABLES
 
 PARTITIONS = ("clean", "dirty")
 _OUR_FILE = re.compile(r"\w+/part-([0-9a-f]{32}|empty)\.parquet")
-# Without it, `datasets.load_dataset(folder)` would mix the partitions.
-_CARD = """---
-configs:
-- config_name: clean
-  default: true
-  data_files: clean/*.parquet
-- config_name: dirty
-  data_files: dirty/*.parquet
----
-A text corpus built by crawlsift. `clean/` is the corpus, `dirty/` holds what was rejected and why,
-and `manifest.json` records the inputs, the recipe and the counts.
-"""
 
 
 def refuse_foreign_folder(output: Place, kind: str) -> None:
@@ -63,6 +52,14 @@ class CorpusFolder:
         return self.root / "models"
 
     @property
+    def report(self) -> Place:
+        return self.root / "report.html"
+
+    @property
+    def card(self) -> Place:
+        return self.root / "README.md"
+
+    @property
     def failures(self) -> Place:
         """Where a commit that could not go ahead leaves the inputs that failed, for the driver."""
         return self.job / "failures.json"
@@ -78,7 +75,11 @@ class CorpusFolder:
     def holds(self, *files: PublishedFile) -> bool:
         return all((path := self.root / file.path).exists() and path.stat().st_size == file.size for file in files)
 
-    def is_complete(self, manifest: Manifest) -> bool:
+    def is_current(self, manifest: Manifest, build: Provenance) -> bool:
+        """Whether that build would change nothing."""
+        return manifest.build == build and self._is_complete(manifest) and self.report.exists() and self.card.exists()
+
+    def _is_complete(self, manifest: Manifest) -> bool:
         return self._table_files().items() >= {(file.path, file.size) for file in manifest.files}
 
     def describe(self, path: str, rows: int) -> PublishedFile:
@@ -109,11 +110,21 @@ class CorpusFolder:
     def forget_job(self) -> None:
         _for_each(_delete, entries(self.job))
 
-    def commit(self, shards: list[PublishedShard], build: Provenance, unreadable: dict[str, str]) -> None:
+    def commit(
+        self,
+        shards: list[PublishedShard],
+        build: Provenance,
+        unreadable: dict[str, str],
+        report: Callable[[Manifest], str],
+    ) -> None:
         """Add the new files, swap the manifest, then delete the old ones. Safe to repeat."""
         manifest = self.manifest()
-        if not (manifest and manifest.build == build and self.is_complete(manifest)):
-            manifest = self._publish(shards, build, unreadable)
+        if not (manifest and self.is_current(manifest, build)):
+            manifest = self._move_in_all(shards, build, unreadable)
+            earlier = self.card.read_text("utf-8-sig") if self.card.exists() else None
+            write_text(self.report, report(manifest), scratch=self.staged)
+            write_text(self.card, card(manifest, earlier), scratch=self.staged)
+            write_text(self.root / "manifest.json", manifest.as_json(), scratch=self.staged)
         self.tidy(manifest)
         release_unattended(self.work)
 
@@ -123,7 +134,7 @@ class CorpusFolder:
         staged = sizes(self.staged).keys() - {name for shard in manifest.shards for name in shard.staged.values()}
         _for_each(_delete, [*(self.root / path for path in published), *(self.staged / name for name in staged)])
 
-    def _publish(self, shards: list[PublishedShard], build: Provenance, unreadable: dict[str, str]) -> Manifest:
+    def _move_in_all(self, shards: list[PublishedShard], build: Provenance, unreadable: dict[str, str]) -> Manifest:
         counts = total(shard.ledger for shard in shards)
         if not counts.balances:
             raise CrawlsiftError(f"The ledger does not balance ({counts}), so nothing was published. Please report it.")
@@ -133,15 +144,12 @@ class CorpusFolder:
             (self.root / table).mkdir(exist_ok=True)
         staged = sizes(self.staged)
         _for_each(self._move_in, {file.path for file in files if self.unpublished(file.path).name in staged})
-        if not (self.root / "README.md").exists():
-            write_text(self.root / "README.md", _CARD, scratch=self.staged)
         inputs = {shard.unit.input.path: shard.input_checksum for shard in shards if shard.input_checksum}
         manifest = Manifest(
             counts=counts, files=files, inputs=inputs, unreadable=unreadable, build=build, shards=shards
         )
-        if not self.is_complete(manifest):
+        if not self._is_complete(manifest):
             raise CrawlsiftError(f"Files went missing from {self.root} during the build. Run it again.")
-        write_text(self.root / "manifest.json", manifest.as_json(), scratch=self.staged)
         return manifest
 
     def _move_in(self, path: str) -> None:

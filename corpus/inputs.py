@@ -28,7 +28,14 @@ FORMATS = {
 }
 _COMPRESSION_SUFFIX = re.compile(r"\.(gz|gzip|zst|zstd)$")
 _OTHER_TAR_ENDINGS = re.compile(r"(\.(tgz|txz|tar\.xz|tar\.bz2)|_data\.xz)$")  # the last is OpenWebText's
-_BESIDE_CLEAN = ("dirty", "copies", "models", "manifest.json", "README.md")  # a corpus as an input means its clean rows
+_BESIDE_CLEAN = (
+    "dirty",
+    "copies",
+    "models",
+    "manifest.json",
+    "README.md",
+    "report.html",
+)  # a corpus as an input means its clean rows
 LISTED = "listed"  # the stamp of a file that a listing names, whose size is not asked for and which never changes
 
 

@@ -58,6 +58,7 @@ SCHEMA = pa.schema(
         ("electra_score", pa.float64()),
     ]
 )
+NUMBERS = ("language_score", "foreign_share", *MEASURES, "perplexity", "quality_score", "electra_score")
 # A side table, so that a later crawl's copies leave a released file as it is.
 COPIES = pa.schema([*(ORIGIN.field(name) for name in ("id", "source", "offset")), ("duplicates", pa.int64())])
 TABLES = {"clean": SCHEMA, "dirty": SCHEMA, "copies": COPIES}  # by folder

@@ -1,7 +1,8 @@
 """Staged files: one Arrow file for each stage of each unit, aligned batch for batch and row for row."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -35,27 +36,42 @@ def is_whole(path: Place) -> bool:
 
 
 def write_extracted(path: Place, schema: pa.Schema, batches: Iterable[pa.RecordBatch], reading: Reading) -> None:
-    """The ledger is complete only once the batches are, so it rides on a last, empty one."""
-    with atomically(path) as partial, pa.ipc.new_file(str(partial), schema, options=_WRITE) as out:
-        for batch in batches:
-            out.write_batch(batch)
-        out.write_batch(pa.RecordBatch.from_pylist([], schema), custom_metadata={"reading": reading.model_dump_json()})
+    started = time.monotonic()
+    _write(path, schema, batches, lambda: {"reading": reading.model_dump_json(), **_time_since(started)})
+
+
+def write_columns(path: Place, columns: Iterable[Mapping[str, pa.Array]], timed: bool = True) -> None:
+    """There must be at least one batch of columns. Without `timed`, the same columns give the same bytes."""
+    started, batches = time.monotonic(), map(pa.RecordBatch.from_pydict, columns)
+    first = next(batches)
+    _write(path, first.schema, chain([first], batches), lambda: _time_since(started if timed else None))
 
 
 def read_reading(path: Place) -> Reading:
-    with _open_file(path) as file:
-        reader = _open(file)
-        last = reader.get_batch_with_custom_metadata(reader.num_record_batches - 1)
-        return Reading.model_validate_json(last.custom_metadata[b"reading"])
+    return Reading.model_validate_json(_notes(path)[b"reading"])
 
 
-def write_columns(path: Place, columns: Iterable[Mapping[str, pa.Array]]) -> None:
-    """There must be at least one batch of columns."""
-    batches = map(pa.RecordBatch.from_pydict, columns)
-    first = next(batches)
-    with atomically(path) as partial, pa.ipc.new_file(str(partial), first.schema, options=_WRITE) as writer:
-        for batch in chain([first], batches):
+def read_seconds(path: Place) -> float:
+    """That its stage took."""
+    return float(_notes(path)[b"seconds"])
+
+
+def _time_since(started: float | None) -> dict[str, str]:
+    return {"seconds": f"{time.monotonic() - started if started else 0:.4f}"}
+
+
+def _write(path: Place, schema: pa.Schema, batches: Iterable[pa.RecordBatch], notes: Callable[[], dict]) -> None:
+    """The notes are known only once the batches are done, so they ride on a last, empty one."""
+    with atomically(path) as partial, pa.ipc.new_file(str(partial), schema, options=_WRITE) as writer:
+        for batch in batches:
             writer.write_batch(batch)
+        writer.write_batch(pa.RecordBatch.from_pylist([], schema), custom_metadata=notes())
+
+
+def _notes(path: Place) -> Mapping[bytes, bytes]:
+    with _open_file(path) as file:
+        reader = _open(file, fields=[0])
+        return reader.get_batch_with_custom_metadata(reader.num_record_batches - 1).custom_metadata
 
 
 def read_columns(paths: Sequence[Place], only: Collection[str] | None = None) -> Iterator[dict[str, pa.Array]]:

@@ -34,7 +34,7 @@ _SHAPE_THE_ROWS = ("crawlsift", "apache-beam", "selectolax", "w3lib", "pycld2", 
 def build(call: BuildCall, runner: Runner, remove: Sequence[str]) -> Manifest | None:
     """The corpus afterwards. A job that was only submitted has not written one."""
     recipe, folder = _with_local_models(call.recipe), call.folder
-    runner.check()
+    runner.check(folder)
     lessons = due_for_training(call) if recipe.curated else None
     chain = text_chain(recipe) if lessons else chain_for(recipe, _models(recipe, folder))
     sources = Sources(recipe, folder, runner)
@@ -110,7 +110,7 @@ def _run(call: BuildCall, plan: Plan, chain: Chain, runner: Runner) -> dict[str,
     _stop_if_unreadable(call, plan, chain, runner)
     folder, previous, shards = call.folder, call.previous, plan.shards(chain, call.folder)
     provenance = _provenance(call, plan, chain, shards)
-    if previous and previous.build == provenance and folder.is_complete(previous) and not runner.only_submits:
+    if previous and folder.is_current(previous, provenance) and not runner.only_submits:
         folder.tidy(previous)
         terminal.say("Nothing has changed since the last build.")
         return {}
@@ -152,4 +152,4 @@ def _advise(call: BuildCall) -> None:
             terminal.say(f"'{recipe.language}' has no profile, so only language-neutral rules applied.")
     if recipe.fetch.sample:
         terminal.say(f"Only {recipe.fetch.sample} files of each crawl or listing were read. For all, add --sample 0.")
-    terminal.say(f"The corpus is in {call.folder.root / 'clean'}")
+    terminal.say(f"The corpus is in {call.folder.root / 'clean'}, and its report in {call.folder.report}")

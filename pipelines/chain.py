@@ -12,10 +12,10 @@ from ..corpus.files import checksum, folder_checksum
 from ..corpus.schema import MEASURES
 from ..models.language import fetch_model, load_detector
 from ..text.profile import Profile, shipped_profiles
-from ..text.rules import RULES
+from ..text.rules import OTHERS, RULES
 from ..transforms.electra_stage import AskElectra
 from ..transforms.extraction import EXTRACTED, Extract
-from ..transforms.policy import OTHERS, Policy
+from ..transforms.policy import Policy
 from ..transforms.scrubbing import Scrub
 from ..transforms.shards import staged_name
 from ..transforms.stages import CleanLines, Identify, LineWindows, Measure, Score, Stage, Stored

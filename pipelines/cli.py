@@ -60,6 +60,7 @@ _COMMANDS = {
     ),
     "train": ("train the quality scorers for a language", "--output", *_SHARED, "--crawl", "--labels"),
     "evaluate": ("measure the filters against labelled text", *_SHARED, "--models", "--crawl", "--folds", "--json"),
+    "explain": ("say why a document was kept or rejected",),
     "export": ("write a corpus as clean and dirty training sets", "--output", *_EXPORTING, "--workers"),
 }
 
@@ -82,7 +83,9 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
     build.epilog = "An INPUT is a file, a folder, a glob, a URL, a .paths listing, or a crawl such as cc:latest. "
     build.epilog += "Other options, such as --runner, go to Beam."
     evaluate.add_argument("test_labels", metavar="LABELS", help="JSON Lines with `text` and `label` (1 is good)")
-    commands.choices["export"].add_argument("corpus", metavar="DIR", help="a corpus that `crawlsift build` wrote")
+    for name in ("explain", "export"):
+        commands.choices[name].add_argument("corpus", metavar="DIR", help="a corpus that `crawlsift build` wrote")
+    commands.choices["explain"].add_argument("wanted", metavar="URL|ID", help="the document")
     return parser, commands.choices
 
 
@@ -101,6 +104,10 @@ def _run(arguments: list[str]) -> None:
     args = commands[name].parse_intermixed_args(own)
     if name == "export":
         return _export(args, beam_flags)
+    if name == "explain":
+        from .explain import explain
+
+        return explain(args.corpus, args.wanted)
 
     from .call import build_call, plain_call
     from .recipe_files import assignments

@@ -18,8 +18,10 @@ from ..transforms.phases import (
 )
 from ..transforms.repeats import DropRepeatedLines, MarkRepeatedUrls
 from ..transforms.shards import Shard
+from ..transforms.tally import TallyShards
 from .chain import Chain
 from .recipe import Dedup
+from .report import render
 
 _MOST_GROUPS = 8192
 
@@ -57,7 +59,8 @@ def build_corpus(
         judged = staged | "Dedup" >> DedupShards(dedup.threshold, groups)
     else:
         judged = staged | "NoDedup" >> beam.Map(lambda shard: (shard, ()))
-    _ = judged | "Publish" >> PublishShards() | "Commit" >> Commit(job)
+    tally = judged | "Tally" >> beam.CombineGlobally(TallyShards(chain.policy.limits))
+    _ = judged | "Publish" >> PublishShards() | "Commit" >> Commit(tally, job, render)
 
 
 def _groups(shards: Sequence[Shard]) -> int:

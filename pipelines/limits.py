@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..text.profile import Profile, neutral_profile
-from ..text.rules import RULES
-from ..transforms.policy import OTHERS
+from ..text.rules import OTHERS, RULES
 from .recipe import Recipe
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MOST_REASONS, _MOST_FILES = 8, 10
-_CAUSES = {
+CAUSES = {
     "not_html": "not HTML",
     "http_status": "HTTP status",
     "other_language": "screened out as another language",
@@ -32,6 +32,10 @@ _messages = Console(stderr=True, markup=False, emoji=False, highlight=False, sof
 def say(message: str) -> None:
     """File names and archive headers come from anywhere, so they must not steer the terminal."""
     _messages.print(_CONTROL.sub("\ufffd", message))
+
+
+def show(answer: str) -> None:
+    print(_CONTROL.sub("\ufffd", answer))
 
 
 def say_each(heading: str, lines: Sequence[str]) -> None:
@@ -100,7 +104,7 @@ def show_funnel(manifest: "Manifest") -> None:
     if counts.skipped:
         row("skipped", sum(counts.skipped.values()), "bold")
     for cause, count in counts.skipped.items():
-        row(f"  {_CAUSES.get(cause, cause)}", count)
+        row(f"  {CAUSES.get(cause, cause)}", count)
     row("dirty", counts.dirty, "bold")
     for reason, count in list(counts.reasons.items())[:_MOST_REASONS]:
         row(f"  {reason}", count)

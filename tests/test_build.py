@@ -189,7 +189,7 @@ def test_two_workers_print_only_the_funnel_and_advice(tmp_path):
     ]
     advice, place = done.stderr.splitlines()
     assert "--curated" in advice
-    assert place.endswith("out/clean")
+    assert "out/clean, and its report in " in place
 
 
 def test_a_terminal_shows_a_progress_bar(tmp_path):

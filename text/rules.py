@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+OTHERS = "*"  # the key of the limits for every language that has none of its own
+
 
 @dataclass(frozen=True)
 class Rule:

@@ -42,6 +42,7 @@ def ReadDocuments(
     inputs: str | Path | Sequence[str | Path],
     screen_for: str | None = None,
     extractor: Literal["builtin", "trafilatura"] = "builtin",
+    opt_outs: bool = True,
 ) -> Any:
     """The text of archives and tables. Skipped records are counted in the Beam metrics `crawlsift/skipped_<cause>`."""
     _require(
@@ -52,7 +53,7 @@ def ReadDocuments(
     if finder.unreadable:
         raise UnreadableInputError("\n".join(finder.unreadable.values()))
     units = sorted((unit for file in files for unit in plan_units(file)), key=lambda unit: -unit.size)
-    extract = Extract(extractor, language_code(screen_for) if screen_for else None)
+    extract = Extract(extractor, language_code(screen_for) if screen_for else None, opt_outs)
     lanes = Lane(count=min(len(units), CLUSTER_LANES) if any(file.is_remote for file in files) else len(units))
     return pipeline | DealToLanes(units, lanes) | beam.FlatMap(_read, extract).with_output_types(Document)
 

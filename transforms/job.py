@@ -1,6 +1,7 @@
 """A job's plan is a file in the work folder, so that its graph is the same size for any number of inputs."""
 
 import json
+import time
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ class Orders(BaseModel):
 
     build: Provenance | None = None
     unreadable: dict[str, str] = Field(default_factory=dict)
+    started: float = Field(default_factory=time.time)
 
 
 class _Plan(BaseModel):

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import apache_beam as beam
 from apache_beam.metrics.metric import Metrics
-from apache_beam.pvalue import AsList
+from apache_beam.pvalue import AsList, AsSingleton
 
 from ..corpus.errors import UnreadableInputError
 from ..corpus.files import write_text
@@ -82,8 +83,8 @@ def PublishShards(judged: Any) -> Any:
 
 
 @beam.ptransform_fn
-def Commit(published: Any, job: Job) -> Any:
-    return published.pipeline | beam.Impulse() | beam.Map(_commit, AsList(published), job)
+def Commit(published: Any, tally: Any, job: Job, render: Callable[..., str]) -> Any:
+    return published.pipeline | beam.Impulse() | beam.Map(_commit, AsList(published), AsSingleton(tally), job, render)
 
 
 def count(**counts: int) -> None:
@@ -112,11 +113,12 @@ def _publish(shard: Shard, pieces: Any) -> Any:
     return published
 
 
-def _commit(_: bytes, outcomes: list, job: Job) -> None:
+def _commit(_: bytes, outcomes: list, tally: Any, job: Job, render: Callable[..., str]) -> None:
     orders = job.orders()
     # The rest of a failed input took part in dedup, so the job has to run again without it.
     if failed := {shard.unit.input.path: shard.failure for shard in outcomes if isinstance(shard, Shard)}:
         write_text(job.folder.failures, json.dumps(failed))
         raise UnreadableInputError(next(iter(failed.values())))
     assert orders.build
-    job.folder.commit(sorted(outcomes, key=lambda shard: shard.number), orders.build, orders.unreadable)
+    report = partial(render, job.folder, tally, orders.started)
+    job.folder.commit(sorted(outcomes, key=lambda shard: shard.number), orders.build, orders.unreadable, report)

@@ -10,10 +10,8 @@ import xxhash
 
 from ..models.cascade import Cascade, in_band
 from ..models.language_codes import UNDETERMINED
-from ..text.rules import RULES
+from ..text.rules import OTHERS, RULES
 from .stages import Columns
-
-OTHERS = "*"  # the key of the limits for every language that has none of its own
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,8 @@ class Shard:
     def add(self, stage: str, compute: Callable[[Columns], Columns]) -> "Shard":
         """Run a stage, unless its file is there from an earlier build or attempt."""
         if self.reading.ledger.documents and not self.has(stage):
-            write_columns(self.path(stage), map(compute, self.batches(before=stage)))
+            # The verdicts' checksum names the published files.
+            write_columns(self.path(stage), map(compute, self.batches(before=stage)), timed=stage != "judge")
         return self
 
     def depending(self, stage: str, on: object) -> "Shard":

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..corpus.schema import SCHEMA
-from .policy import OTHERS, Policy
+from ..text.rules import OTHERS
+from .policy import Policy
 from .stages import Columns, typed
 from .survivors import Duplicate, duplicate_columns
 
