@@ -20,7 +20,8 @@ _READERS = (personal_data.email, personal_data.ip, personal_data.phone, personal
 _AT, _WIDE_AT, _PERCENT, _PLUS, _DOT, _COLON, _ZERO, _FOUR = map(ord, "@＠%+.:04")
 _OPENERS, _CLOSERS = tuple(map(ord, "([{")), tuple(map(ord, ")]}"))
 _GAPS = tuple(map(ord, " \xa0\u2009\u202f.-‐‑–/()"))
-_IS_MARK = np.isin(np.arange(_WIDE_AT + 1), [*b"0123456789", _AT, _WIDE_AT, _PERCENT, *_OPENERS])
+_IS_MARK = np.zeros(_WIDE_AT + 1, np.bool_)
+_IS_MARK[[*b"0123456789", _AT, _WIDE_AT, _PERCENT, *_OPENERS]] = True
 _MARGIN = 48  # of blanks after the text, so that the scan can look both ways without checking bounds
 _AUTHORITY = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://)(?:[^/?#]*@)?([^/?#]*)")
 

@@ -1,5 +1,6 @@
 """The limit of each rule for each language, from the recipe, the profiles and the models."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -22,7 +23,8 @@ def limits_by_language(
 
 
 def tail_limit(models: Path) -> dict[str, float]:
-    """The perplexity at which CCNet's tail begins."""
+    """The highest perplexity before CCNet's tail."""
     from ..models.bundle import CARD_FILE, Card
 
-    return {"perplexity/tail": Card.model_validate_json((models / CARD_FILE).read_bytes()).buckets[1]}
+    _, tail = Card.model_validate_json((models / CARD_FILE).read_bytes()).buckets
+    return {"perplexity/tail": math.nextafter(tail, 0)}

@@ -1,10 +1,11 @@
 """Every setting of a build, and the check that refuses a wrong one before any work."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
 from ..corpus.crawl_settings import FetchSettings, IndexSettings
 from ..corpus.errors import UsageError
@@ -20,9 +21,9 @@ Settings = dict[str, Any]  # by dotted key, as --set takes them
 
 def _kinds(value: Any) -> Any:
     """true is all of them, and their order does not count."""
-    named = [name.lower() for name in listed(str(value))] if isinstance(value, str | bool) else value or ()
-    if named in (["true"], ["false"]):
-        return sorted(KINDS) if named == ["true"] else ()
+    with suppress(ValidationError):
+        return sorted(KINDS) if TypeAdapter(bool).validate_python(value) else ()
+    named = listed(value.lower()) if isinstance(value, str) else value or ()
     return sorted(set(map(str, named))) if isinstance(named, list | tuple) else named
 
 

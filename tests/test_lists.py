@@ -2,14 +2,20 @@ import gzip
 import json
 import unicodedata
 
+import apache_beam as beam
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from apache_beam.testing.util import assert_that, equal_to
 from archives import response, write_warc
 from builds import build, redone, run, staged, write_rows
 from prose import PARAGRAPHS
 
+from crawlsift.corpus.document import Document
+from crawlsift.corpus.masking import masked_url
 from crawlsift.pipelines.chain import judge_texts
+from crawlsift.pipelines.judge import JudgeDocuments
+from crawlsift.pipelines.local_runner import LocalRunner
 from crawlsift.pipelines.recipe_files import read_recipe
 from crawlsift.text.block_list import BlockList
 
@@ -92,6 +98,11 @@ def test_a_url_covers_what_lies_under_it():
     assert not any(listed.find(f"https://{url}") for url in ["a.is", "a.is/fréttir2", "b.is/p?id=12", "jon.blog.is"])
 
 
+@pytest.mark.parametrize("path", ["?ip=8.8.8.8", "kt/120174-3399", "u/jon%40daemi.is", "frett/2024/01/15/123456"])
+def test_a_url_is_blocked_as_the_corpus_stores_it(path):
+    assert BlockList(f"a.is/{path}", masked_url).find(masked_url(f"http://a.is/{path}"))
+
+
 def article(number, head=""):
     return f"<head>{head}</head><article><p>{PARAGRAPHS['is'][number]}</p></article>"
 
@@ -114,6 +125,17 @@ def test_a_new_block_list_removes_released_pages_without_reading_them(tmp_path):
     assert redone(out, before) == {"block", "judge"}
     listing.write_text("c.is")
     assert [row["blocked_by"] for row in build(out).dirty if not row["text"]] == ["c.is"]
+
+
+def test_the_public_transform_masks_blocks_and_searches(tmp_path):
+    (tmp_path / "hosts").write_text("spam.is")
+    (tmp_path / "words").write_text("fjöll", "utf-8")
+    text, lists = f"{PARAGRAPHS['is'][0]} jon@daemi.is", {"match": {"keywords": tmp_path / "words"}}
+    documents = [Document("a", text, "http://spam.is/"), Document("b", text)]
+    with beam.Pipeline(LocalRunner(1)) as pipeline:
+        judged = pipeline | beam.Create(documents) | JudgeDocuments(block={"lists": tmp_path / "hosts"}, **lists)
+        shown = judged | beam.Map(lambda each: (each.reasons, each.text[-7:], len(each.measures["matches"])))
+        assert_that(shown, equal_to([(("blocked/host",), "", 0), (("match/keyword",), "[EMAIL]", 1)]))
 
 
 def test_pages_that_opt_out_keep_no_text(tmp_path):

@@ -1,6 +1,7 @@
 import pytest
 from builds import build, write_rows
 from prose import PARAGRAPHS
+from sample_crawl import write_sample
 
 EN, IS = PARAGRAPHS["en"], PARAGRAPHS["is"]
 
@@ -49,6 +50,15 @@ def test_ccnet(outcome):
     first, second = f"{IS[0]}\nBirt árið 2019", f"{IS[1]}\nBIRT árið 2020"
     expected = {"first": first, "second": IS[1], "short": ["length/few_characters"]}
     assert outcome("ccnet", "is", first=first, second=second, short=IS[2][:299]) == expected
+
+
+def test_ccnet_drops_the_tail_once_it_has_scorers(tmp_path):
+    write_sample(tmp_path)
+    flags = "--language", "is", "--recipe", "ccnet", "--curated", tmp_path / "curated.jsonl"
+    rows = [row for row in build(tmp_path / "out", tmp_path / "crawl.warc.gz", *flags).rows if row["text"]]
+    tail = [row for row in rows if row["perplexity_bucket"] == "tail" and row["language"] == "is"]
+    assert tail
+    assert tail == [row for row in rows if "perplexity/tail" in row["reasons"]]
 
 
 def test_ic3(outcome):

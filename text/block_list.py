@@ -22,15 +22,17 @@ _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*|\[[\da-f:.]+]")
 _PATH_STEP = re.compile(r"[/?&]")
 _DEEPEST, _LONGEST_HOST, _LONGEST_PATH = 32, 253, 8192
 _NEWLINE, _DOT, _SLASH = b"\n./"
+_JOINS = tuple(b".-")
 _IS_PLAIN = np.isin(np.arange(256), list(b"abcdefghijklmnopqrstuvwxyz0123456789-_./"))
+_IS_PLAIN_IN_PATH = _IS_PLAIN | np.isin(np.arange(256), list(b"?=&~:"))
 
 
 class BlockList:
     """Holds 8 bytes an entry. `as_stored` gives a URL as the corpus has it. Raises ValueError for a bad line."""
 
     def __init__(self, listing: str, as_stored: Callable[[str], str] = str) -> None:
-        lowered = f"\n{listing}\n".lower().replace("\r", "\n").encode()
-        for common in (b"https://", b"http://", b"0.0.0.0 ", b"127.0.0.1 "):
+        lowered = f"\n{listing}\n".lower().replace("\r", "\n").replace("^\n", "\n").encode()
+        for common in (b"https://", b"http://", b"0.0.0.0 ", b"127.0.0.1 ", b"||", b"*."):
             lowered = lowered.replace(b"\n" + common, b"\n")
         # Nearly every line is now as `_parts` would give it, and needs no Python.
         hashes, spans = _read_lines(np.frombuffer(lowered, np.uint8))
@@ -89,16 +91,19 @@ def _read_lines(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     start, digits, is_plain, in_path, hashed = 0, 0, True, False, np.uint64(0)
     for at, byte in enumerate(data):
         if byte == _NEWLINE:
-            # A path with many digits may hold something that is masked.
-            if at > start and is_plain and digits < 10 and data[start] not in (_DOT, _SLASH):
+            if at > start and is_plain and data[start] not in (_DOT, _SLASH):
                 plain.append(hashed)
             elif at > start:
                 others.extend((start, at))
             start, digits, is_plain, in_path, hashed = at + 1, 0, True, False, np.uint64(0)
         elif byte != _SLASH or data[at + 1] != _NEWLINE:
-            is_plain &= _IS_PLAIN[byte] and not (byte == _DOT and data[at + 1] in (_NEWLINE, _SLASH, _DOT))
             in_path |= byte == _SLASH
-            digits += in_path and (48 <= byte <= 57 or byte == _DOT)
+            if in_path:
+                # A long number may be something that is masked. Three dots make an address of four digits.
+                digits = digits + 1 if 48 <= byte <= 57 else digits + 2 * (byte == _DOT) if byte in _JOINS else 0
+                is_plain &= _IS_PLAIN_IN_PATH[byte] and digits < 10
+            else:
+                is_plain &= _IS_PLAIN[byte] and not (byte == _DOT and data[at + 1] in (_NEWLINE, _SLASH, _DOT))
             hashed = extend(hashed, np.uint64(byte))
     return np.array(plain, np.uint64), np.array(others, np.int64).reshape(-1, 2)
 
