@@ -16,7 +16,9 @@ _LATER = f"[\x80-\xbf{''.join(map(chr, _BYTE_OF))}]"
 _IS_LATER = np.zeros(max(_BYTE_OF) + 2, np.bool_)
 _IS_LATER[[*_BYTE_OF, *range(0x80, 0xC0)]] = True
 
-_RUN = re.compile(f"(?:[Â-ß]{_LATER}|[à-ï]{_LATER}{{2}}|[ð-ô]{_LATER}{{3}})+")
+# A pattern that opens with one class is searched for much faster.
+_CHARACTER = f"[Â-ô]{_LATER}(?:(?<=[Â-ß].)|(?<=[à-ï].){_LATER}|(?<=[ð-ô].){_LATER}{{2}})"
+_RUN = re.compile(f"{_CHARACTER}(?:{_CHARACTER})*")
 _TELLING_START = re.compile("[ÂÃÄÅ]|È[™›˜š]|â|Ê[»¼]|ï[»¿¬]|ð[Ÿ\x9f]|á[º»]")
 _AFTER_A_WORD = "“”‘’»«›‹…–—\xa0\xad®™·°²³"
 _LOST_QUOTE = re.compile(f"â€(?!{_LATER})[\ufffd?]?")  # the last byte of ” has no character in Windows-1252
