@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import heapq
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -69,7 +70,9 @@ def _funnel(counts: dict[str, Counter]) -> Iterator[tuple[str, int, int]]:
 
 def _shares(seen: Counter, clean: Counter) -> list[tuple[str, int, int]]:
     """The largest before filtering, and those that filtering made large."""
-    largest = (sorted(each, key=lambda name, each=each: (-each[name], name))[:_MOST_NAMES] for each in (seen, clean))
+    largest = (
+        heapq.nsmallest(_MOST_NAMES, each, key=lambda name, each=each: (-each[name], name)) for each in (seen, clean)
+    )
     return [(name, seen[name], clean[name]) for name in dict.fromkeys(name for names in largest for name in names)]
 
 

@@ -1,7 +1,8 @@
 """The statistics of a report, gathered by a combiner in bounded memory."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,7 +28,7 @@ STEPS = {
 }
 MOST_NAMES = 20_000  # of hosts, say; beyond it the rarest are forgotten
 _ROWS_AT_A_TIME = 50_000
-_HOST = pc.ExtractRegexOptions(r"^[^/]*//(?:[^/?#]*@)?(?i:www\.)?(?P<host>[^/?#:@]{1,253})")
+_HOST = re.compile(r"(?:[^?#]*@)?(?:www\.)?([^?#:]{0,253})")
 
 
 @dataclass
@@ -127,16 +128,29 @@ def _count(documents: Documents, counts: defaultdict[str, Counter]) -> None:
         counts["documents"][name] += int((lost_at >= step).sum())
         counts["words"][name] += int(words[lost_at >= step].sum())
     counts["documents"]["contenders"] += int(documents.contenders.sum())
-    clean, urls = documents.reason_counts == 0, documents.table["url"].combine_chunks()
-    hosts = pc.call_function("ascii_lower", [pc.call_function("extract_regex", [urls], _HOST).flatten()[0]])
-    for prefix, chosen in (("", documents.contenders), ("clean ", clean)):
-        for host, count in _value_counts(hosts.filter(chosen)):
-            counts[f"{prefix}host"][host] += count
-            counts[f"{prefix}tld"][host.rstrip(".").rpartition(".")[2]] += count
-    languages = documents.table["language"].combine_chunks()
-    counts["language"].update(dict(_value_counts(languages)))
-    counts["clean language"].update(dict(_value_counts(languages.filter(clean))))
+    clean = documents.reason_counts == 0
+    for authority, seen, kept in _by_name(_authorities(documents.table["url"]), documents.contenders, clean):
+        if (found := _HOST.match(authority.lower())) and (host := found[1].rstrip(".")):
+            _add(counts, "host", host, seen, kept)
+            _add(counts, "tld", host.rpartition(".")[2], seen, kept)
+    for language, seen, kept in _by_name(documents.table["language"].combine_chunks(), np.ones_like(clean), clean):
+        _add(counts, "language", language, seen, kept)
 
 
-def _value_counts(names: pa.Array) -> Iterable[tuple[str, int]]:
-    return zip(*(column.to_pylist() for column in names.drop_null().value_counts().flatten()), strict=True)
+def _add(counts: defaultdict[str, Counter], kind: str, name: str, seen: int, kept: int) -> None:
+    counts[kind][name] += seen
+    counts[f"clean {kind}"][name] += kept
+
+
+def _authorities(urls: pa.ChunkedArray) -> pa.Array:
+    """What lies between the second slash and the third. A regular expression would take ten times as long."""
+    parts = pc.call_function("split_pattern", [urls.combine_chunks()], pc.SplitPatternOptions("/", max_splits=3))
+    starts = parts.offsets.to_numpy()
+    return parts.values.take(pa.array(starts[:-1] + 2, mask=np.diff(starts) < 3))
+
+
+def _by_name(names: pa.Array, seen: np.ndarray, clean: np.ndarray) -> Iterator[tuple[str, int, int]]:
+    found = names.dictionary_encode(null_encoding="encode")
+    counts = (np.bincount(found.indices.to_numpy()[rows], minlength=len(found.dictionary)) for rows in (seen, clean))
+    rows = zip(found.dictionary.to_pylist(), *(each.tolist() for each in counts), strict=True)
+    return (row for row in rows if row[0] and row[1])
