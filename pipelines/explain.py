@@ -27,7 +27,8 @@ def explain(corpus: str, wanted: str) -> None:
     folder = CorpusFolder(place(corpus))
     if not (manifest := folder.manifest()):
         raise UsageError(f"{corpus} has no manifest.json. Name the --output folder of a finished build.")
-    rows = _find(folder, manifest, without_surrogates(wanted.strip()))
+    wanted = without_surrogates(wanted.strip())
+    rows = _find(folder, manifest, wanted) or _find_masked(folder, manifest, wanted)
     if not rows:
         skipped = ", ".join(f"{count:,} as {cause}" for cause, count in manifest.counts.skipped.items())
         hint = f" Records that were skipped leave no row: {skipped}." if skipped else ""
@@ -56,6 +57,12 @@ def _find(folder: CorpusFolder, manifest: Manifest, wanted: str) -> list[Row]:
         found = threads.map(lambda path: list(rows_where(path, ["id", "url"], chosen)), paths)
         rows = [row for own in found for row in own]
     return [row for row in rows if wanted in (row["id"], row["url"])] or rows
+
+
+def _find_masked(folder: CorpusFolder, manifest: Manifest, url: str) -> list[Row]:
+    from ..corpus.masking import masked_url  # and with it numba
+
+    return _find(folder, manifest, masked) if (masked := masked_url(url)) != url else []
 
 
 def _account(row: Row, folder: CorpusFolder, manifest: Manifest) -> Iterator[str]:

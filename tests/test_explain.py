@@ -8,7 +8,7 @@ from sample_crawl import article
 TEXT = article(random.Random(0))
 ROWS = [
     {"id": "<urn:uuid:0a1b>", "url": "https://www.news.is/first/", "text": TEXT},
-    {"id": "copy", "url": "https://news.is/copy", "text": TEXT.upper()},
+    {"id": "copy", "url": "https://news.is/copy?from=jon@example.is", "text": TEXT.upper()},
     {
         "id": "short",
         "url": "https://news.is/\x1b[2J",
@@ -44,7 +44,7 @@ def test_a_document_is_found_as_people_type_it(explained, wanted):
 
 
 def test_a_duplicate_shows_its_twin(explained):
-    said = explained("copy")
+    said = explained(ROWS[1]["url"])  # which the corpus holds masked
     assert said.startswith("dirty: duplicate/near\n")
     assert "<urn:uuid:0a1b>, with similarity 1.00\n             https://www.news.is/first/" in said
 
