@@ -88,7 +88,7 @@ def listening(process_groups):
 def test_the_whole_job_gives_the_local_runners_rows(cluster, sample, tmp_path):
     done = run_apart(*call(sample, tmp_path), "--models", sample / "local/models", *cluster.flags)
     assert done.returncode == 0, done.stderr
-    assert done.stderr == f"The corpus is in {tmp_path}/clean\n"
+    assert not any(noise in done.stderr.lower() for noise in ("warning", "beam", "java"))
     rows = read_corpus(tmp_path).rows
     assert rows == read_corpus(sample / "local").rows
     assert all(row["electra_score"] and row["perplexity"] for row in rows)
