@@ -20,7 +20,7 @@ from crawlsift.corpus.training_text import Labelled, Span
 from crawlsift.models.electra import ElectraClassifier
 from crawlsift.models.electra_checkpoint import WORDS, Checkpoint
 from crawlsift.models.electra_settings import ElectraSettings
-from crawlsift.models.electra_windows import windows
+from crawlsift.models.electra_windows import WIDTH, windows
 
 MIXED = [*documents(PROSE + SPAM, 30, seed=5), "Hún.", "Hann fór."]
 
@@ -98,9 +98,13 @@ def test_another_process_on_one_core_silently_writes_the_same_bytes_despite_its_
 
 def test_four_devices_score_as_one_does_and_learn_nearly_the_same(copy, classifier):
     """Each gets two windows of a batch of eight. They clip their gradients apart, hence the tolerance."""
-    devices, scores = json.loads(run_python(USE_FOUR_DEVICES, copy, json.dumps(MIXED)))
-    assert (devices, scores) == (4, classifier.score(MIXED).tolist())
-    assert ElectraClassifier.load(copy / "spread").score(MIXED) == pytest.approx(scores, abs=0.05)
+    # Enough windows for every device, and all of one bucket, since each device compiles each bucket.
+    pieces = (" ".join(documents(PROSE + SPAM, 9, seed))[:400] for seed in range(200))
+    texts = [text for text in pieces if 64 < len(classifier.tokenizer.encode(text)) <= WIDTH]
+    assert len(texts) > 32
+    devices, scores = json.loads(run_python(USE_FOUR_DEVICES, copy, json.dumps(texts)))
+    assert (devices, scores) == (4, classifier.score(texts).tolist())
+    assert ElectraClassifier.load(copy / "spread").score(texts) == pytest.approx(scores, abs=0.05)
 
 
 @pytest.mark.parametrize("device", ["gpu", "tpu"])

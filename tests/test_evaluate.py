@@ -70,15 +70,12 @@ def test_the_chain_follows_the_recipe(curated, tmp_path):
     assert strict["combined scorer, with labels"]["counts"]["good_kept"] == 20
 
 
-def test_the_crawl_may_be_a_web_archive(curated, tmp_path):
+def test_folds_take_a_web_archive_as_the_crawl_and_train_electra_on_request(curated, tmp_path):
     write_sample(tmp_path)
-    result = evaluate(tmp_path, labelled(1), *curated, "--folds", 2, "--crawl", tmp_path / "crawl.warc.gz")
-    assert result["filters"]["whole chain, no labels"]["good"]["f1"]["value"] > 90
-
-
-def test_folds_train_electra_for_a_recipe_that_asks_for_it(curated, tmp_path):
     settings = "score_all=true", "layers=1", "pretrain_steps=0", "finetune_steps=2"
-    result = evaluate(tmp_path, labelled(1), *curated, "--folds", 2, *(f"--set=electra.{each}" for each in settings))
+    flags = "--folds", 2, "--crawl", tmp_path / "crawl.warc.gz", *(f"--set=electra.{each}" for each in settings)
+    result = evaluate(tmp_path, labelled(1), *curated, *flags)
+    assert result["filters"]["whole chain, no labels"]["good"]["f1"]["value"] > 90
     assert {"ELECTRA, no labels", "chain, ELECTRA always, with labels"} <= set(result["filters"])
     assert result["in_cascade_band"] == {"whole chain, no labels": 0, "whole chain, with labels": 0}
 

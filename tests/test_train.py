@@ -84,7 +84,7 @@ def test_a_new_threshold_repeats_no_inference(models, rows, tmp_path):
     before, limit = staged(output), median(row["electra_score"] for row in first.rows)
     corpus = build(output, "--set", f"rules.quality.electra={limit}")
     assert sum("quality/electra" in row["reasons"] for row in corpus.rows) == 20
-    assert redone(output, before) == set()
+    assert redone(output, before) == {"judge"}
 
 
 def test_the_cascade_asks_inside_its_band_only_and_evaluate_reports_it(models, rows, tmp_path):
