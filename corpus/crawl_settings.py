@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from .places import checked_url
+
 COMMON_CRAWL = "https://data.commoncrawl.org"
-SCHEMES = ("http://", "https://", "s3://", "gs://")
 
 
 class FetchSettings(BaseModel):
@@ -21,9 +22,7 @@ class FetchSettings(BaseModel):
     @field_validator("base_url")
     @classmethod
     def _is_url(cls, value: str) -> str:
-        if not value.lower().startswith(SCHEMES):
-            raise ValueError(f"it must start with one of {', '.join(SCHEMES)}")
-        return value.rstrip("/")
+        return checked_url(value).rstrip("/")
 
 
 class IndexSettings(BaseModel):

@@ -91,6 +91,7 @@ class CorpusFolder:
         """Refuses a folder that holds someone else's files."""
         if self.root.is_file() or not (entries(self.work) or self.manifest()):
             refuse_foreign_folder(self.root, "a corpus")
+        self._read_card()
         for path in self._table_files():
             if not _OUR_FILE.fullmatch(path):
                 raise UsageError(
@@ -121,9 +122,8 @@ class CorpusFolder:
         manifest = self.manifest()
         if not (manifest and self.is_current(manifest, build)):
             manifest = self._move_in_all(shards, build, unreadable)
-            earlier = self.card.read_text("utf-8-sig") if self.card.exists() else None
             write_text(self.report, report(manifest), scratch=self.staged)
-            write_text(self.card, card(manifest, earlier), scratch=self.staged)
+            write_text(self.card, card(manifest, self._read_card()), scratch=self.staged)
             write_text(self.root / "manifest.json", manifest.as_json(), scratch=self.staged)
         self.tidy(manifest)
         release_unattended(self.work)
@@ -151,6 +151,12 @@ class CorpusFolder:
         if not self._is_complete(manifest):
             raise CrawlsiftError(f"Files went missing from {self.root} during the build. Run it again.")
         return manifest
+
+    def _read_card(self) -> str | None:
+        try:
+            return self.card.read_text("utf-8-sig") if self.card.exists() else None
+        except UnicodeDecodeError:
+            raise UsageError(f"{self.card} is not UTF-8, and a build has to update it. Save it as UTF-8.") from None
 
     def _move_in(self, path: str) -> None:
         target: Any = self.root / path

@@ -57,9 +57,15 @@ def is_crawl(pattern: str) -> bool:
     return pattern[:3].lower() == "cc:"
 
 
+def crawl_name(pattern: str) -> str:
+    """CC-MAIN-2026-30, however it was typed, or LATEST."""
+    name = pattern[3:].strip().upper()
+    return name if name == "LATEST" or name.startswith("CC-") else f"CC-MAIN-{name}"
+
+
 def crawl_path(url: str) -> str:
     """What a crawl's file is called on every mirror."""
-    return re.sub(r"^.*?/(?=crawl-data/|cc-index/)", "", url)
+    return re.sub(r"^.*?/(?=crawl-data/CC-|cc-index/table/cc-main/)", "", url)
 
 
 def find_inputs(

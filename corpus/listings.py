@@ -6,17 +6,16 @@ import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import xxhash
 
 from .compression import detect_codec
-from .crawl_settings import COMMON_CRAWL, SCHEMES, FetchSettings
+from .crawl_settings import COMMON_CRAWL, FetchSettings
 from .errors import MissingInputError, NoInputError, UnreadableInputError, UsageError
 from .fetching import Remote
-from .inputs import FORMATS, LISTED, Input, extension, is_crawl
+from .inputs import FORMATS, LISTED, Input, crawl_name, extension, is_crawl
 from .lines import read_lines
-from .places import STORES, StorePath, is_url
+from .places import STORES, StorePath, checked_url, is_url
 from .rows import line_text
 
 _CRAWL = re.compile(r"CC-MAIN-\d{4}-\d\d")
@@ -33,7 +32,7 @@ class RemoteFinder:
         if is_crawl(pattern):
             return self.sampled([Input(url, 0, LISTED) for url in self.crawl_files(pattern, "warc")])
         if is_url(pattern):
-            pattern = _checked_url(pattern)
+            pattern = checked_url(pattern)
         if extension(pattern) == ".paths":
             return self.sampled([Input(url, 0, LISTED) for url in self._listed(pattern)])
         if pattern.startswith(STORES) and not StorePath(pattern.rstrip("/")).is_file():
@@ -65,9 +64,7 @@ class RemoteFinder:
         return [Input(url, remote.size or 0, stamp)]
 
     def _crawl_name(self, pattern: str) -> str:
-        name = pattern[3:].strip().upper()
-        if name != "LATEST":
-            name = name if name.startswith("CC-") else f"CC-MAIN-{name}"
+        if (name := crawl_name(pattern)) != "LATEST":
             if not re.fullmatch(r"CC-MAIN-[\d-]+", name):
                 raise UsageError(f"{pattern} is not a crawl's name. Write cc:CC-MAIN-2026-30, say, or cc:latest.")
             return name
@@ -85,28 +82,12 @@ class RemoteFinder:
                 if (size := size + len(line.data) + 1) > _LARGEST_LISTING:
                     raise ValueError(f"the listing is over {_LARGEST_LISTING >> 20} MiB")
                 if (entry := line_text(line).strip()) and not entry.startswith("#"):
-                    urls.add(_checked_url(entry) if is_url(entry) else self.under_base(entry))
+                    urls.add(checked_url(entry) if is_url(entry) else self.under_base(entry))
             except (ValueError, UsageError) as error:
                 raise UsageError(f"{listing}, line {number}: {str(error).rstrip('.')}.") from None
         if not urls:
             raise NoInputError(f"{listing} lists no file. Give one URL, or one path under fetch.base_url, a line.")
         return sorted(urls)
-
-
-def _checked_url(given: str) -> str:
-    scheme, _, rest = given.partition("://")
-    if not (url := f"{scheme.lower()}://{rest}").startswith(SCHEMES):
-        raise UsageError(f"{given} cannot be read. A URL must start with one of {', '.join(SCHEMES)}.")
-    try:
-        parts = urlsplit(url)
-        is_sound = parts.hostname and parts.port != 0
-    except ValueError:
-        parts = is_sound = None
-    if not parts or not is_sound:
-        raise UsageError(f"{given} has no valid host. Check the address.")
-    if parts.username:
-        raise UsageError("A URL holds a password, which the corpus would publish. Put it in ~/.netrc instead.")
-    return url
 
 
 def _whole(where: str) -> bytes:

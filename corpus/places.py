@@ -1,16 +1,19 @@
 """A place is a local path, or one on S3 or Google Cloud Storage that answers the same few calls."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
+from urllib.parse import urlsplit
 
 from .errors import UsageError
 
 STORES = ("s3://", "gs://")
+_SCHEMES = ("http://", "https://", *STORES)
 _PATIENCE = 120  # seconds
 
 
@@ -104,12 +107,30 @@ def is_url(text: str) -> bool:
     return "://" in text and not text.startswith("/")
 
 
+def checked_url(given: str) -> str:
+    scheme, _, rest = given.partition("://")
+    scheme = f"{scheme.lower()}://"
+    if scheme not in _SCHEMES:
+        raise UsageError(f"{given} cannot be read. A URL must start with one of {', '.join(_SCHEMES)}.")
+    url = scheme + (re.sub("/+", "/", rest) if scheme in STORES else rest)
+    try:
+        parts = urlsplit(url)
+        is_sound = parts.hostname and parts.port != 0
+    except ValueError:
+        parts = is_sound = None
+    if parts and parts.username:
+        raise UsageError("A URL holds a password, which the corpus would publish. Put it in ~/.netrc instead.")
+    if not is_sound:
+        raise UsageError(f"{given} has no valid host. Check the address.")
+    return url
+
+
 def place(text: str) -> Place:
     if not is_url(text):
         return Path(text).resolve()
     if not text.lower().startswith(STORES):
         raise UsageError(f"{text} cannot be used here. Give a local path, or one that starts with s3:// or gs://.")
-    return StorePath(text[:5].lower() + text[5:].rstrip("/"))
+    return StorePath(checked_url(text).rstrip("/"))
 
 
 def entries(folder: Place) -> list[Any]:

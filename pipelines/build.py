@@ -41,7 +41,9 @@ def build(call: BuildCall, runner: Runner, remove: Sequence[str]) -> Manifest | 
 
     def planned(failed: dict[str, str]) -> Plan:
         plan = plan_build(recipe.inputs, folder.root, sources, call.previous, remove, failed)
-        plan.unreadable |= sources.finder.unreadable
+        # A file that no longer answers is like one that is gone: its rows stay.
+        held = {*plan.removed, *(call.previous.inputs if call.previous else ())}
+        plan.unreadable |= {url: cause for url, cause in sources.finder.unreadable.items() if url not in held}
         return plan
 
     # A wrong input leaves no folder behind, but index mode needs the folder in order to plan.

@@ -2,6 +2,7 @@
 
 import fnmatch
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +14,7 @@ from typing import TypeVar
 from ..corpus.errors import CrawlsiftError, NoInputError, UnreadableInputError, UsageError
 from ..corpus.files import name_for
 from ..corpus.folder import CorpusFolder
-from ..corpus.inputs import Input, crawl_path, find_inputs, input_checksum, is_crawl
+from ..corpus.inputs import Input, crawl_name, crawl_path, find_inputs, input_checksum, is_crawl
 from ..corpus.manifest import Manifest, PublishedShard
 from ..corpus.places import Place, is_url
 from ..corpus.units import plan_units
@@ -57,8 +58,10 @@ def plan_build(
     plan, earlier = Plan(unreadable=dict(failed or {})), defaultdict(list)
     for shard in previous.shards if previous else ():
         earlier[shard.unit.input.path].append(shard)
-    present = _find(plan, patterns, partial(find_inputs, exclude=output, find_remote=find_remote), previous)
-    plan.removed |= _named(remove, {*present, *earlier, *plan.removed})
+    present = _find(plan, patterns, partial(find_inputs, exclude=output, find_remote=find_remote), previous, remove)
+    plan.removed |= _named(remove, {*present, *earlier, *plan.removed}, plan.patterns)
+    everywhere = set(map(crawl_path, plan.removed))
+    plan.removed |= {path for path in present if is_url(path) and crawl_path(path) in everywhere}
     plan.patterns = [pattern for pattern in plan.patterns if not _is_within(pattern, remove)]
     earlier = _without(earlier, plan.removed)
     present = _without(present, {*plan.removed, *plan.unreadable})
@@ -77,7 +80,9 @@ def _without(by_path: Mapping[str, T], paths: set[str]) -> dict[str, T]:
     return {path: value for path, value in by_path.items() if path not in paths}
 
 
-def _find(plan: Plan, patterns: Sequence[str], search: Callable, previous: Manifest | None) -> dict[str, Input]:
+def _find(
+    plan: Plan, patterns: Sequence[str], search: Callable, previous: Manifest | None, remove: Sequence[str]
+) -> dict[str, Input]:
     stored = previous.build.recipe["inputs"] if previous else []
     plan.patterns = sorted({*stored, *patterns})
     found, plan.passed_over = search(patterns)
@@ -85,12 +90,27 @@ def _find(plan: Plan, patterns: Sequence[str], search: Callable, previous: Manif
         return {input.path: input for input in found}
     plan.removed = set(previous.build.removed)
     if plan.removed:  # only a pattern that is new to the corpus brings a removed file back
-        plan.removed -= {input.path for input in search(sorted({*patterns} - {*stored}))[0]}
+        named = {crawl_path(input.path) for input in search(sorted({*patterns} - {*stored}))[0]}
+        plan.removed = {path for path in plan.removed if crawl_path(path) not in named}
+
+    def search_again(pattern: str) -> list[Input]:
+        try:
+            return search([pattern])[0]
+        except UnreadableInputError as error:
+            plan.unreadable[pattern] = str(error)
+        except NoInputError:
+            pass
+        return []
+
     files = [path for path in {*previous.inputs, *previous.unreadable} if not is_url(path) and Path(path).is_file()]
-    again = [] if patterns and not any(map(is_url, previous.unreadable)) else stored
-    for pattern in (*files, *again):
-        with suppress(NoInputError):
-            found += search([pattern])[0]
+    failed = {crawl_path(path) for path in previous.unreadable if is_url(path) or is_crawl(path)}
+    again = [pattern for pattern in (stored if failed or not patterns else []) if not _is_within(pattern, remove)]
+    found += [input for pattern in (*files, *again) for input in search_again(pattern)]
+    # `cc:latest` may have moved on from the crawl whose files failed.
+    crawls = {f"cc:{name[1]}" for path in failed if (name := re.match("crawl-data/(CC-MAIN-.*?)/", path))}
+    missing = failed - {crawl_path(input.path) for input in found}
+    for crawl in sorted(crawls) if missing else ():
+        found += [input for input in search_again(crawl) if crawl_path(input.path) in missing]
     return {input.path: input for input in _with_earlier_remote(found, previous)}
 
 
@@ -108,18 +128,20 @@ def _with_earlier_remote(found: Sequence[Input], previous: Manifest) -> list[Inp
 
 def _is_within(path: str, names: Iterable[str]) -> bool:
     """Whether it is one of these files, lies in one of these folders or crawls, or matches one of these globs."""
-    if is_url(path) or is_crawl(path):
-        globs = [f"*/crawl-data/*{name[3:].upper()}" if is_crawl(name) else name.rstrip("/") for name in names]
+    if is_crawl(path):
+        return crawl_name(path) in map(crawl_name, filter(is_crawl, names))
+    if is_url(path):
+        globs = [f"*/crawl-data/{crawl_name(name)}" if is_crawl(name) else name.rstrip("/") for name in names]
         return path in names or any(fnmatch.fnmatchcase(path, glob + end) for glob in globs for end in ("", "/*"))
     file, places = Path(path).resolve(), (Path(name).expanduser().resolve() for name in names)
     return any(file.is_relative_to(place) or file.match(str(place)) for place in places)
 
 
-def _named(remove: Sequence[str], paths: set[str]) -> set[str]:
+def _named(remove: Sequence[str], paths: set[str], patterns: Sequence[str]) -> set[str]:
     matched = set()
     for given in remove:
         own = {path for path in paths if _is_within(path, [given])}
-        if not own:
+        if not own and not any(_is_within(pattern, [given]) for pattern in patterns):
             raise UsageError(f"--remove {given} names no input of this corpus. They are listed in its manifest.json.")
         matched |= own
     return matched

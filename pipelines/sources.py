@@ -10,7 +10,7 @@ from ..corpus.crawl_settings import IndexSettings
 from ..corpus.errors import NoInputError, UsageError
 from ..corpus.files import atomically, name_for
 from ..corpus.folder import CorpusFolder
-from ..corpus.inputs import LISTED, Input, crawl_path, is_crawl
+from ..corpus.inputs import LISTED, Input, crawl_path, extension, is_crawl
 from ..corpus.lanes import Lane
 from ..corpus.listings import RemoteFinder
 from ..corpus.places import Place, sizes
@@ -44,7 +44,7 @@ class Sources:
         return self._found[pattern]
 
     def is_indexed(self, pattern: str) -> bool:
-        if self.index and not is_crawl(pattern) and ".paths" in pattern.lower():
+        if self.index and pattern in self.recipe.inputs and extension(pattern) == ".paths":
             raise UsageError(f"The index settings select from crawls, not from the listing {pattern}. Write cc:NAME.")
         return bool(self.index) and is_crawl(pattern)
 

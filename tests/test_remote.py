@@ -202,3 +202,42 @@ def test_read_documents_takes_urls(server, warcs):
     with beam.Pipeline(LocalRunner(1)) as pipeline:
         urls = pipeline | ReadDocuments(f"{server.url}/{warcs[0]}") | beam.Map(lambda document: document.url)
         assert_that(urls, equal_to([capture.url for capture in captures(0, 3)]))
+
+
+def test_a_failed_file_is_tried_again_after_the_latest_crawl_has_moved_on(server, warcs, flags, tmp_path, pauses):
+    server.faults[warcs[0]] = [503]
+    build(tmp_path, "cc:latest", *flags, "--set", "fetch.retries=0", "--set", "tolerate_unreadable=1")
+    server.add_crawl("CC-MAIN-2026-34", [captures(9, 2)])
+    corpus = build(tmp_path)
+    assert (len(corpus.clean), corpus.manifest["unreadable"]) == (14, {})
+
+
+def test_files_that_only_look_like_a_crawls_are_not_taken_for_each_other(server, tmp_path):
+    for name in "abc":
+        server.files[f"{name}/crawl-data/0.jsonl"] = json.dumps({"text": name}).encode()
+        corpus = build(tmp_path, f"{server.url}/{name}/crawl-data/0.jsonl", *FLAGS)
+    assert [row["text"] for row in corpus.rows] == ["a", "b", "c"]
+
+
+def test_inputs_that_no_longer_answer_keep_their_rows_and_can_be_removed(server, warcs, flags, tmp_path, pauses):
+    server.files["a.jsonl"] = b'{"text": "one"}'
+    build(tmp_path, f"{server.url}/a.jsonl", "cc:2026-30", *flags, "--set", "fetch.retries=0")
+    server.faults["a.jsonl"] = [403] * 9
+    assert len(build(tmp_path, "--set", "dedup.threshold=0.9").rows) == 13
+    server.faults[f"crawl-data/{NAME}/warc.paths.gz"] = [503] * 9
+    assert run("build", "--output", tmp_path) == 1
+    assert len(build(tmp_path, "--remove", f"cc:{NAME}").rows) == 1
+    assert not build(tmp_path, "--remove", f"{server.url}/a.jsonl").rows
+
+
+def test_a_removed_file_stays_out_on_another_mirror(server, warcs, flags, tmp_path):
+    build(tmp_path, f"cc:{NAME}", *flags, "--remove", f"{server.url}/{warcs[0]}")
+    with serving() as mirror:
+        mirror.files = server.files
+        assert len(build(tmp_path, "--set", f"fetch.base_url={mirror.url.upper()}").rows) == 9
+
+
+def test_a_password_in_the_base_url_is_refused_and_not_repeated(tmp_path, capsys):
+    setting = "fetch.base_url=http://me:secret@127.0.0.1"
+    assert run("build", "cc:latest", "--output", tmp_path, *FLAGS, "--set", setting) == 2
+    assert "secret" not in capsys.readouterr().err

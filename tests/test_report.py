@@ -154,3 +154,15 @@ def test_a_deleted_report_is_written_again_and_the_card_keeps_what_the_user_wrot
     assert "`crawl.warc.gz`" in card
     assert card.endswith("My own notes.\n")
     assert str(tmp_path) not in card
+    (out / "README.md").write_bytes("Íslenska".encode("cp1252"))
+    assert run("build", "--output", out, "--set", "rules.length.few_words=10") == 2
+    assert read_corpus(out) == corpus
+
+
+def test_hosts_are_found_in_odd_urls(tmp_path):
+    urls = ["a.is/2020/x", "HTTP://me@WWW.A.is:80?x=1", "http://[2001:db8::1]/x", "", None, "//a.is."]
+    rows = (json.dumps({"url": url, "text": f"text {n}"}) for n, url in enumerate(urls))
+    (tmp_path / "a.jsonl").write_text("\n".join(rows))
+    build(tmp_path / "out", tmp_path / "a.jsonl", "--language", "any", "--recipe", "raw")
+    hosts = re.findall(r"<td><bdi>(.*?)</bdi><td>(\d+)", (tmp_path / "out/report.html").read_text())
+    assert hosts[:2] == [("a.is", "3"), ("[2001:db8::1]", "1")]

@@ -22,13 +22,13 @@ STEPS = {
     "with text": ("extraction", "blocked"),
     "in the language": ("language",),
     "within the rules": ("length", "words", "symbols", "lines", "repetition"),
-    "passed by the scorers": ("quality",),
+    "passed by the scorers": ("quality", "perplexity"),
     "matching no list": (),
     "without duplicates": ("duplicate",),
 }
 MOST_NAMES = 20_000  # of hosts, say; beyond it the rarest are forgotten
 _ROWS_AT_A_TIME = 50_000
-_HOST = re.compile(r"(?:[^?#]*@)?(?:www\.)?([^?#:]{0,253})")
+_HOST = re.compile(r"(?:[^?#]*@)?(?:www\.)?(\[[^]]{1,45}]|[^?#:]{0,253})")
 
 
 @dataclass
@@ -143,10 +143,12 @@ def _add(counts: defaultdict[str, Counter], kind: str, name: str, seen: int, kep
 
 
 def _authorities(urls: pa.ChunkedArray) -> pa.Array:
-    """What lies between the second slash and the third. A regular expression would take ten times as long."""
+    """What lies between `//` and the next slash. A regular expression would take ten times as long."""
     parts = pc.call_function("split_pattern", [urls.combine_chunks()], pc.SplitPatternOptions("/", max_splits=3))
-    starts = parts.offsets.to_numpy()
-    return parts.values.take(pa.array(starts[:-1] + 2, mask=np.diff(starts) < 3))
+    offsets, is_empty = parts.offsets.to_numpy(), pc.call_function("binary_length", [parts.values]).to_numpy() == 0
+    starts, counts = offsets[:-1], np.diff(offsets)
+    has_scheme = (counts > 2) & np.append(is_empty, [False, False])[starts + 1]
+    return parts.values.take(pa.array(starts + 2 * has_scheme, mask=counts == 0))
 
 
 def _by_name(names: pa.Array, seen: np.ndarray, clean: np.ndarray) -> Iterator[tuple[str, int, int]]:
