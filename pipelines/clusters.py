@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
@@ -9,7 +10,7 @@ from apache_beam.options.pipeline_options import PipelineOptions
 from ..corpus.errors import CrawlsiftError, UsageError
 from ..corpus.inputs import Input
 from ..corpus.places import Place
-from . import dataflow, flink
+from . import dataflow, flink, terminal
 from .beam_options import runner_name
 from .worker_errors import our_error
 
@@ -66,13 +67,20 @@ class Cluster:
             if not self.only_submits:
                 result.wait_until_finish()
         except KeyboardInterrupt:
-            with suppress(Exception):
-                if result:
-                    result.cancel()  # or it would go on, and be paid for
+            if result:
+                self._cancel(result)
             raise
         except Exception as error:
             what = "failed. Finished work is saved, and the runner's logs say more" if result else "was not accepted"
             raise our_error(error) or CrawlsiftError(f"The job {what}. {_cause(error)}") from None
+
+    def _cancel(self, result: Any) -> None:
+        """Beam's job server for Flink answers that it has cancelled a job, and leaves it running."""
+        with suppress(Exception):
+            if not self._is_flink:
+                result.cancel()
+                return
+        terminal.say("The job is still running on the cluster. Cancel it there, or let it finish the corpus.")
 
 
 def _cause(error: Exception) -> str:
