@@ -6,6 +6,7 @@ import heapq
 import time
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +41,7 @@ def render(folder: CorpusFolder, tally: Tally, started: float, manifest: Manifes
     documents, counts = Documents(tally.picks[0] if tally.picks else _NO_PICKS.empty_table()), tally.counts
     seconds = {_STAGES.get(stage, stage): spent for stage, spent in counts["seconds"].items() if stage != "judge"}
     script = (_PARTS / "report.js").read_text("utf-8")
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_PARTS), autoescape=True, trim_blocks=True)
-    environment.filters |= {"n": "{:,}".format, "of": lambda part, whole: f"{part / max(whole, 1):.1%}"}
-    page = environment.get_template("report.html").render(
+    page = _template().render(
         manifest=manifest,
         recipe=manifest.build.recipe_name.rpartition("/")[2],
         counts=counts,
@@ -57,6 +56,13 @@ def render(folder: CorpusFolder, tally: Tally, started: float, manifest: Manifes
         **_shown(folder, manifest, documents),
     )
     return without_surrogates(page)
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(_PARTS), autoescape=True, trim_blocks=True)
+    environment.filters |= {"n": "{:,}".format, "of": lambda part, whole: f"{part / max(whole, 1):.1%}"}
+    return environment.get_template("report.html")
 
 
 def _funnel(counts: dict[str, Counter]) -> Iterator[tuple[str, int, int]]:
