@@ -80,9 +80,10 @@ def read_columns(paths: Sequence[Place], only: Collection[str] | None = None) ->
         files = [stack.enter_context(_open_file(path)) for path in paths]
         readers = [_open(file) for file in files]
         count = readers[0].num_record_batches - 1
-        if only:
-            fields = [[at for at, name in enumerate(reader.schema.names) if name in only] for reader in readers]
-            readers = [_open(file, wanted) for file, wanted in zip(files, fields, strict=True) if wanted]
+        last = {name: (file, at) for file, reader in enumerate(readers) for at, name in enumerate(reader.schema.names)}
+        wanted = [place for name, place in last.items() if not only or name in only]
+        fields = [sorted(at for file, at in wanted if file == number) for number in range(len(files))]
+        readers = [_open(file, own) for file, own in zip(files, fields, strict=True) if own]
         for number in range(count):
             batches = [reader.get_batch(number) for reader in readers]
             yield {name: batch[name] for batch in batches for name in batch.schema.names}

@@ -53,16 +53,19 @@ class Page(NamedTuple):
     paths: np.ndarray
 
 
-def main_text(html: str, with_code: bool = False) -> str:
-    """The page's main text, one paragraph a line. Raises PageRefusedError for a page past the limits."""
+def main_text(html: str | bytes, with_code: bool = False) -> str:
+    """The page's main text, one paragraph a line. Raises PageRefusedError for a page past the limits.
+
+    Bytes must be valid UTF-8.
+    """
     page = read_page(html)
     return choose_text(
         page, _shipped_model(), code_blocks(page.text, page.blocks, page.elements) if with_code else None
     )
 
 
-def read_page(html: str) -> Page:
-    source = np.frombuffer(html.encode(errors="ignore"), np.uint8)
+def read_page(html: str | bytes) -> Page:
+    source = np.frombuffer(html.encode(errors="ignore") if isinstance(html, str) else html, np.uint8)
     markup, tag_starts = trim(source, MAX_TAGS)
     _check_limits(markup, tag_starts)
     text, blocks, elements, depth = _parse(markup.tobytes())

@@ -8,7 +8,7 @@ from numba import njit
 
 from ..corpus.schema import MEASURES
 from .characters import ALPHANUMERIC, LETTER, PUNCTUATION, SENTENCE_END, code_points, kind_of
-from .repetition import gram_characters, repeated_spans
+from .repetition import LONGEST_GRAM, gram_characters, repeated_spans
 from .tokens import Tokens, tokenize
 
 VERSION = 2
@@ -110,7 +110,9 @@ def _count_lines(codes: np.ndarray, tokens: Tokens, lines: np.ndarray, quoted_en
 
 
 @njit(cache=True)
-def _measure(codes: np.ndarray, stop_words: np.ndarray, placeholder: np.ndarray, quoted_endings: bool) -> np.ndarray:
+def _measure(
+    codes: np.ndarray, stop_words: np.ndarray, placeholder: np.ndarray, quoted_endings: bool, grams: bool
+) -> np.ndarray:
     tokens = tokenize(codes)
     size, token_count = len(codes), len(tokens.starts)
     if not token_count:
@@ -139,7 +141,8 @@ def _measure(codes: np.ndarray, stop_words: np.ndarray, placeholder: np.ndarray,
         repeated_paragraphs / paragraph_count,
         repeated_paragraph_size / size,
     )
-    return np.concatenate((np.array(counts, np.float64), np.array(shares), gram_characters(tokens)[2:] / size))
+    repeated = gram_characters(tokens) if grams else np.zeros(LONGEST_GRAM + 1)
+    return np.concatenate((np.array(counts, np.float64), np.array(shares), repeated[2:] / size))
 
 
 def split(text: str) -> tuple[np.ndarray, Tokens]:
@@ -147,9 +150,9 @@ def split(text: str) -> tuple[np.ndarray, Tokens]:
     return codes, tokenize(codes)
 
 
-def measure(text: str, stop_words: tuple[str, ...], quoted_endings: bool = True) -> np.ndarray:
-    """One value for each of MEASURES; all zero for a blank text."""
-    return _measure(code_points(text), word_hashes(stop_words), word_hashes(("lorem", "ipsum")), quoted_endings)
+def measure(text: str, stop_words: tuple[str, ...], quoted_endings: bool = True, grams: bool = True) -> np.ndarray:
+    """One value for each of MEASURES; all zero for a blank text. Those of n-grams, which `grams` adds, cost most."""
+    return _measure(code_points(text), word_hashes(stop_words), word_hashes(("lorem", "ipsum")), quoted_endings, grams)
 
 
 def measure_texts(texts: Sequence[str], stop_words: Sequence[str]) -> np.ndarray:

@@ -2,13 +2,16 @@
 
 import atexit
 import multiprocessing
+import os
+import pickle
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, BinaryIO
 
 from ..corpus.errors import CrawlsiftError
 
@@ -34,6 +37,8 @@ class Isolated:
     def __init__(self, function: Callable[[Any], Any], probe: Any, patience: float = PATIENCE) -> None:
         self._function, self._probe, self._patience = function, probe, patience
         self._child: tuple[subprocess.Popen, Any] | None = None
+        # Items wait in a shared file, since a socket would copy a megabyte of pages in many small steps.
+        self._tray = _memory_file()
 
     def map(self, items: Sequence[Any]) -> list[Any]:
         """The function's results, with None for an item that ends or hangs the child twice when tried alone."""
@@ -50,8 +55,10 @@ class Isolated:
 
     def _try(self, items: Sequence[Any]) -> list[Any] | None:
         connection = self._child[1] if self._child else self._start()
+        self._tray.seek(0)
+        pickle.dump(items, self._tray, pickle.HIGHEST_PROTOCOL)
         with suppress(EOFError, OSError):
-            connection.send(items)
+            connection.send(None)
             if connection.poll(self._patience):
                 return connection.recv()
         self.close()
@@ -60,8 +67,9 @@ class Isolated:
     def _start(self) -> Any:
         ours, theirs = multiprocessing.Pipe()
         with theirs:
-            command = [sys.executable, "-P", "-m", __name__, str(theirs.fileno())]
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
+            shared = [theirs.fileno(), self._tray.fileno()]
+            command = [sys.executable, "-P", "-m", __name__, *map(str, shared)]
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=shared)
         _children.add(process)
         self._child = process, ours
         try:
@@ -73,14 +81,22 @@ class Isolated:
         return ours
 
 
-def _serve(connection: Connection) -> None:
+def _memory_file() -> BinaryIO:
+    if sys.platform == "linux":
+        return os.fdopen(os.memfd_create("pages"), "wb", buffering=0)
+    return tempfile.TemporaryFile(buffering=0)
+
+
+def _serve(connection: Connection, tray: BinaryIO) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     function, probe = connection.recv()
     connection.send(function(probe))  # a broken installation fails here, where no page is blamed
     while True:
-        connection.send([function(item) for item in connection.recv()])
+        connection.recv()
+        tray.seek(0)
+        connection.send([function(item) for item in pickle.load(tray)])
 
 
 if __name__ == "__main__":
     with suppress(EOFError, ConnectionError):
-        _serve(Connection(int(sys.argv[1])))
+        _serve(Connection(int(sys.argv[1])), os.fdopen(int(sys.argv[2]), "rb", buffering=0))

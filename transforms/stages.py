@@ -109,7 +109,7 @@ class Measure:
         return columns
 
     def _measured(self, text: str, uncleaned: str, profile: Profile) -> np.ndarray:
-        values = measures.measure(text, profile.stop_words, self.quoted_endings)
+        values = measures.measure(text, profile.stop_words, self.quoted_endings, grams=uncleaned == text)
         if uncleaned != text:
             before = measures.measure(uncleaned, profile.stop_words)
             values[MEASURED_BEFORE_CLEANING] = before[MEASURED_BEFORE_CLEANING]
